@@ -19,3 +19,7 @@ class DataError(FacetellError):
 
 class SettingError(FacetellError):
     """An option or a recipe setting is wrong."""
+
+
+class WorkerError(FacetellError):
+    """The process that was reading a file died or fell silent."""

@@ -1,38 +1,26 @@
-"""Run one function over many files, on every core."""
+"""Run one function over a data set's files, with a progress bar."""
 
-import os
-from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
 
+from facetell.errors import WorkerError
+from facetell.workers import in_workers
+
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def in_parallel(function: Callable[[T], R], items: Sequence[T], description: str) -> Iterator[R]:
-    """Results in the order of `items`, with a progress bar on a terminal."""
+def in_parallel(
+    function: Callable[[T], R],
+    items: Sequence[T],
+    description: str,
+    lost: Callable[[T, WorkerError], R] | None = None,
+) -> Iterator[R]:
+    """`facetell.workers.in_workers`, showing its progress on a terminal."""
     console = Console(stderr=True)
-    yield from track(
-        _ordered(function, items),
-        description,
-        len(items),
-        console=console,
-        transient=True,
-        disable=not console.is_terminal,
-    )
-
-
-def _ordered(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
-    cores = os.cpu_count() or 1
-    pending: deque[Future[R]] = deque()
-    with ThreadPoolExecutor(cores) as pool:
-        for item in items:
-            pending.append(pool.submit(function, item))
-            if len(pending) > 2 * cores:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
+    results = in_workers(function, items, lost)
+    quiet = not (console.is_terminal and items)
+    yield from track(results, description, len(items), console=console, transient=True, disable=quiet)

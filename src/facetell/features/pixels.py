@@ -1,0 +1,26 @@
+"""Readings that give a network plain pixels."""
+
+from collections.abc import Iterable, Iterator
+from typing import Literal
+
+from pydantic import Field
+
+from facetell.faces import Sighting, crop_face
+from facetell.features.reading import Reading, Sample, box_in
+from facetell.media import Frame
+
+
+class FacePixels(Reading):
+    """A square crop of each face."""
+
+    kind: Literal["face"] = "face"
+    size: int = Field(default=160, ge=16, le=1024)
+    margin: float = Field(default=0.0, ge=0, le=2)
+    align: bool = False
+
+    def extract(self, tracked: Iterable[tuple[Frame, list[Sighting]]]) -> Iterator[Sample]:
+        for frame, sightings in tracked:
+            for sighting in sightings:
+                crop = crop_face(frame.rgb, sighting.face, self.size, self.margin, self.align)
+                inputs = {"pixels": crop.rgb, "landmarks": crop.landmarks}
+                yield Sample(sighting.track, frame.time, box_in(frame, sighting.face), dict(inputs))
