@@ -1,6 +1,7 @@
 """What one cheap read tells about a file, cached by its path, size and time of change."""
 
 import hashlib
+import os
 import sqlite3
 import zlib
 from collections.abc import Sequence
@@ -95,10 +96,10 @@ def _fingerprint(path: str) -> Fingerprint:
 
 def _key(path: str) -> bytes | None:
     try:
-        status = (file := Path(path)).stat()
+        status = os.stat(path)  # noqa: PTH116 (making a Path takes longer than the call)
     except (OSError, ValueError):
         return None
-    return b"%d %d %b" % (status.st_size, status.st_mtime_ns, bytes(file))
+    return b"%d %d %b" % (status.st_size, status.st_mtime_ns, os.fsencode(path))
 
 
 def _cached(database: sqlite3.Connection, paths: Sequence[str]) -> dict[str, Fingerprint]:

@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+import unicodedata
+from collections.abc import Callable, Collection, Iterable
+from functools import cache
 from pathlib import Path
-from sys import intern
 
 from facetell.datasets.manifest import Entry, Label, Split
 from facetell.datasets.sheets import records
@@ -64,13 +65,38 @@ def _split(cell: str) -> Split | None:
 def _located(cell: str, folder: str) -> str:
     if not cell:
         raise ValueError("the path is empty.")
-    if "\n" in cell:
-        raise ValueError("the path runs over several lines. Is a quote left open?")
     return os.path.normpath(os.path.join(folder, os.path.expanduser(cell.replace("\\", "/"))))  # noqa: PTH111, PTH118
 
 
-def _is_dfdc_test_set(path: Path) -> bool:
-    rows = records(path, lambda names: names == {"filename", "label"}) if path.name == "labels.csv" else None
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFC", name).casefold()
+
+
+def _finder() -> Callable[[str], str]:
+    """Finds a file as Windows and macOS would, whatever the case of its path, if only one fits."""
+
+    @cache
+    def children(folder: str) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for child in Path(folder).glob("*"):
+            found.setdefault(_folded(child.name), []).append(str(child))
+        return found
+
+    def find(path: str) -> str:
+        folder, name = os.path.split(path)
+        if not name or os.path.lexists(path):
+            return path
+        fitting = children(find(folder)).get(_folded(name), ())
+        return fitting[0] if len(fitting) == 1 else path
+
+    return find
+
+
+def is_dfdc_test_set(path: Path) -> bool:
+    """DFDC's test set has a `labels.csv` of ten-letter names, in which 1 means fake."""
+    if path.name != "labels.csv" or not path.is_file():
+        return False
+    rows = records(path, lambda names: names == {"filename", "label"})
     return rows is not None and all(_DFDC_VIDEO.fullmatch(cells["filename"]) for _, cells in rows)
 
 
@@ -78,29 +104,37 @@ def read_labels(path: Path, dataset: str) -> list[Entry] | None:
     """The rows of a labels file, or None if it has no columns of paths and labels."""
     if (rows := records(path, _is_header)) is None:
         return None
-    dfdc = _is_dfdc_test_set(path)
+    dfdc = is_dfdc_test_set(path)
+    whole_split = "test" if dfdc else SPLIT_WORDS.get(path.stem.casefold(), "")
     folder, folder_of_140k = str(path.parent), path.parent / "real_vs_fake" / "real-vs-fake"
+    find = _finder()
+    spellings: dict[tuple[str, str], str] = {}
     entries: dict[str, Entry] = {}
     for line, cells in rows:
-        if not entries and cells.keys() == _140K_COLUMNS and folder_of_140k.is_dir():
-            folder = str(folder_of_140k)
         if cells.keys() == _140K_COLUMNS:
+            folder = str(folder_of_140k) if folder_of_140k.is_dir() else folder
             cells = {"path": cells["path"], "label": cells["label_str"]}
         column = _first(_LABEL_COLUMNS, cells)
         try:
+            file = find(_located(cells.pop(_first(_PATH_COLUMNS, cells)), folder))
             label = _label(cells.pop(column), column, "fake" if dfdc else _MEANING_OF_YES.get(column))
+            split = _split(cells.pop("split", whole_split))
+            # Anna and ANNA are one group, and Male and male one row of a breakdown.
+            cells = {
+                key: spellings.setdefault((key, cell.casefold()), cell) for key, cell in cells.items() if cell
+            }
             entry = Entry(
-                path=_located(cells.pop(_first(_PATH_COLUMNS, cells)), folder),
+                path=file,
                 label=label,
-                dataset=intern(cells.pop("dataset", "") or dataset),
-                method=intern(cells.pop("method", "")),
+                dataset=cells.pop("dataset", dataset),
+                method=cells.pop("method", "dfdc" if dfdc and label == "fake" else ""),
                 pair=cells.pop("pair", ""),
                 group=cells.pop("group", ""),
-                split=_split(cells.pop("split", "test" if dfdc else "")),
-                columns={name: intern(cell) for name, cell in cells.items() if cell},
+                split=split,
+                columns=cells,
             )
-            if entries.setdefault(entry.path, entry) != entry:
-                raise ValueError(f"{entry.path} is listed above with other values. Keep one of the rows.")
+            if entries.setdefault(file, entry) != entry:
+                raise ValueError(f"{file} is listed above with other values. Keep one of the rows.")
         except ValueError as error:
             raise DataError(f"{path}, line {line}: {error}") from error
     return list(entries.values())

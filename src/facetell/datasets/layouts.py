@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from facetell.datasets.labels import LABEL_WORDS, SPLIT_WORDS
+from facetell.datasets.labels import LABEL_WORDS, SPLIT_WORDS, is_dfdc_test_set, read_labels
 from facetell.datasets.manifest import SPLITS, Label, Split
 from facetell.datasets.sheets import records, text_of
 from facetell.errors import DataError
@@ -191,6 +191,9 @@ class Layouts:
                 self.indexes[path] = _dfdc_index(path)
             if index := self.indexes.get(path):
                 return lambda name: index.get(_stem(name))
+        if is_dfdc_test_set(path := folder / "labels.csv"):
+            rows = read_labels(path, "") or ()
+            return {Path(row.path).name: Facts(row.label, row.method, split="test") for row in rows}.get
         return None
 
     def _fairface(self, folder: Path) -> Describe | None:

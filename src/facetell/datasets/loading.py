@@ -14,18 +14,23 @@ from facetell.datasets.layouts import CELEB_ID
 from facetell.datasets.manifest import LABELS, SPLITS, Entry, Manifest, Split, is_saved, listing
 from facetell.datasets.reading import read
 from facetell.datasets.splits import assign, safest
-from facetell.errors import DataError
+from facetell.errors import DataError, SettingError
+
+_BY_FRAME = " (split by frame)"
 
 Source = str | os.PathLike[str]
 
 
-def load(data: Source | Sequence[Source], *, seed: int = 0) -> Manifest:
+def load(data: Source | Sequence[Source], *, seed: int = 0, by_frame: bool = False) -> Manifest:
     """Read one data set or several, and split them so that nothing leaks.
 
     >>> load(["FaceForensics++", "mine/labels.csv"]).select("test")  # doctest: +SKIP
 
     Each data set is split on its own. Then files with a copy in another set move, with their
     groups, to the safest of their splits. A saved manifest keeps the splits that it was saved with.
+
+    `by_frame` deals still frames out one by one, as some papers do. That leaks, so the names of the
+    manifest and its data sets, and hence every result, say so.
     """
     sources = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not sources:
@@ -33,17 +38,26 @@ def load(data: Source | Sequence[Source], *, seed: int = 0) -> Manifest:
     manifests = [read(source) for source in sources]
     entries, origins = _gathered(manifests)
     marks = fingerprints([entry.path for entry in entries])
-    for i, mark in enumerate(marks):
-        entries[i] = replace(entries[i], digest=mark.digest)
+    for i, (e, mark) in enumerate(zip(entries, marks, strict=True)):
+        entries[i] = Entry(
+            e.path, e.label, e.dataset, e.method, e.pair, e.group, e.split, mark.digest, e.columns
+        )
     settled = [
         is_saved(Path(source).expanduser()) and all(entry.split for entry in manifest.entries)
         for source, manifest in zip(sources, manifests, strict=True)
     ]
-    if settled == [True]:
+    if settled == [True] and not by_frame:
         return replace(manifests[0], entries=tuple(entries))
     name = " + ".join(manifest.name for manifest in manifests)
     notes = [note for manifest in manifests for note in manifest.notes]
     del manifests
+    if by_frame:
+        if video := next(
+            (e.path for e, mark in zip(entries, marks, strict=True) if mark.kind == "video"), ""
+        ):
+            raise SettingError(f"Splitting by frame needs frames saved as pictures, but {video} is a video.")
+        notes.append("Split by frame: frames of one video lie on both sides, so figures will be too good.")
+        return Manifest(name + _BY_FRAME, tuple(_by_frame(entries, seed)), tuple(notes))
 
     # Celeb-DF's official test list shares people and scenes with the rest. Following those ties
     # would make all of it test.
@@ -68,6 +82,14 @@ def load(data: Source | Sequence[Source], *, seed: int = 0) -> Manifest:
     return Manifest(name, tuple(final), tuple(notes))
 
 
+def _by_frame(entries: Sequence[Entry], seed: int) -> Iterator[Entry]:
+    for members in _members(by_key(entry.dataset for entry in entries)).values():
+        frames = [replace(entries[i], dataset=entries[i].dataset + _BY_FRAME, group="") for i in members]
+        names = [_group_name(frame) for frame in frames]
+        for frame, name, split in zip(frames, names, assign(frames, names, seed), strict=True):
+            yield replace(frame, group=name, split=split)
+
+
 def _gathered(manifests: Sequence[Manifest]) -> tuple[list[Entry], list[int]]:
     """Each file once, with the number of its manifest. Data sets that share a name are numbered."""
     entries: dict[str, Entry] = {}
@@ -84,7 +106,8 @@ def _gathered(manifests: Sequence[Manifest]) -> tuple[list[Entry], list[int]]:
                 origins.append(origin)
             elif earlier.label != entry.label:
                 raise DataError(
-                    f"{entry.path} is {earlier.label} in {earlier.dataset} but {entry.label} in {entry.dataset}."
+                    f"{entry.path} is {earlier.label} in {earlier.dataset} "
+                    f"but {entry.label} in {entry.dataset}. Correct one of the labels."
                 )
     return list(entries.values()), origins
 
@@ -106,7 +129,8 @@ def _placed(entries: Sequence[Entry], groups: Indices, splits: Sequence[Split | 
     for members in _members(groups).values():
         name, split = min(_group_name(entries[i]) for i in members), safest(splits[i] for i in members)
         for i in members:
-            final[i] = replace(entries[i], group=name, split=split)
+            e = entries[i]
+            final[i] = Entry(e.path, e.label, e.dataset, e.method, e.pair, name, split, e.digest, e.columns)
     return final
 
 

@@ -22,7 +22,7 @@ SPLITS: tuple[Split, ...] = ("train", "val", "test")
 _MAGIC = "facetell manifest"
 _VERSION = "1"
 _FIELDS = ("path", "label", "dataset", "method", "pair", "group", "split", "digest")
-_GUARDED = ("=", "+", "-", "@", "\t", "\r", "'")
+_GUARDED = ("=", "+", "-", "@", "\t", "\r", " ", "'")
 _NAMES_SHOWN = 5
 
 

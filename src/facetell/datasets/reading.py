@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from facetell.datasets.duplicates import by_key, joined
-from facetell.datasets.labels import read_labels
+from facetell.datasets.labels import SPLIT_WORDS, read_labels
 from facetell.datasets.layouts import Facts, Layouts
 from facetell.datasets.manifest import Entry, Manifest, is_saved, listing, restored
 from facetell.datasets.sheets import rows_of, text_of
@@ -16,7 +16,9 @@ from facetell.errors import DataError
 from facetell.media import find_media
 
 _OWN_LISTS = {"metadata.csv", "metadata.json", "List_of_testing_videos.txt"}
-_YONSEI_FOLDERS = {"training_real", "training_fake"}
+_YONSEI_FOLDERS = ("training_real", "training_fake")
+
+_LARGEST_SHARE = 0.8  # of a set's fakes that one group may hold: more leaves too few for val and test
 
 Described = tuple[Entry, Facts]
 
@@ -28,14 +30,14 @@ def read(path: str | os.PathLike[str]) -> Manifest:
 
     `path` is a folder in a known layout, a CSV of paths and labels, or a saved manifest.
     """
-    source = Path(path).expanduser().resolve()
+    source = Path(os.path.normpath(Path(path).expanduser().absolute()))
     if not source.exists():
         raise DataError(f"{os.fspath(path)} does not exist.")
     if is_saved(source):
-        return restored(source, [row for _, row in rows_of(source, text_of(source), ",")])
+        return restored(source, [row for _, row in rows_of(source, text_of(source, "surrogateescape"), ",")])
     if source.is_dir():
-        labels = source / "labels.csv"
-        return (_from_labels(labels) if labels.is_file() else None) or _from_folder(source)
+        labels = sorted(source.glob("[Ll][Aa][Bb][Ee][Ll][Ss].[Cc][Ss][Vv]"))
+        return (_from_labels(labels[-1]) if labels else None) or _from_folder(source)
     if manifest := _from_labels(source):
         return manifest
     if source.name in _OWN_LISTS:
@@ -47,7 +49,7 @@ def read(path: str | os.PathLike[str]) -> Manifest:
 
 
 def _from_labels(path: Path) -> Manifest | None:
-    name = path.parent.name if path.stem.casefold() == "labels" else path.stem
+    name = path.parent.name if path.stem.casefold() in ("labels", *SPLIT_WORDS) else path.stem
     if (rows := read_labels(path, name)) is None:
         return None
     if not rows:
@@ -59,12 +61,15 @@ def _from_labels(path: Path) -> Manifest | None:
             "Paths are absolute, or start at the folder of the CSV."
         )
     layouts = Layouts(path.parent)
-    # A CSV that gives a set's splits overrules the layout's.
     own_splits = {row.dataset for row in rows if row.split}
     described = []
     for row in rows:
         facts = layouts.describe(row.path) or Facts(row.label)
-        described.append((row, facts._replace(split=None) if row.dataset in own_splits else facts))
+        if row.dataset in own_splits:
+            # The CSV's splits overrule the layout's, and what is merely guessed from names.
+            group, donor = (text and f"{row.split or 'free'} {text}" for text in (facts.group, facts.donor))
+            facts = facts._replace(split=None, group=group, donor=donor)
+        described.append((row, facts))
     entries, notes = _completed(described)
     return Manifest(name, entries, (*listing(f"Listed in {path.name} but missing", missing), *notes))
 
@@ -73,6 +78,7 @@ def _from_folder(root: Path) -> Manifest:
     layouts = Layouts(root)
     described: list[Described] = []
     unlabelled, twice = [], []
+    present = set()
     seen: set[tuple[str, str, int]] = set()
     for path in find_media(str(root)):
         folder, name = os.path.split(path)
@@ -80,11 +86,12 @@ def _from_folder(root: Path) -> Manifest:
             if "masks" not in Path(folder).relative_to(root).parts:
                 unlabelled.append(path)
             continue
-        if folder.endswith(tuple(_YONSEI_FOLDERS)) and Path(path).is_file():
+        if folder.endswith(_YONSEI_FOLDERS) and Path(path).is_file():
             if (key := (facts.label, name, Path(path).stat().st_size)) in seen:
                 twice.append(path)
                 continue
             seen.add(key)
+        present.add(name.rpartition(".")[0])
         described.append((Entry(path, facts.label, root.name), facts))
     if not described:
         raise DataError(
@@ -92,7 +99,6 @@ def _from_folder(root: Path) -> Manifest:
             "them in a labels.csv with the columns path and label. FaceForensics++, Celeb-DF and DFDC "
             "are read as they are downloaded."
         )
-    present = {os.path.splitext(os.path.split(entry.path)[1])[0] for entry, _ in described}  # noqa: PTH122
     absent = [video for index in layouts.indexes.values() for video in index if video not in present]
     entries, notes = _completed(described)
     notes += listing("Left out, because nothing labels them", unlabelled)
@@ -102,27 +108,28 @@ def _from_folder(root: Path) -> Manifest:
 
 
 def _with_donors(described: Sequence[Described]) -> tuple[dict[tuple[str, str], str], list[str]]:
-    """New names that join each fake's group with its donor's, unless a set would become one lump."""
+    """New names that join each fake's group with its donor's, unless most of a set would become one group."""
     links = sorted({(e.dataset, facts.group, facts.donor) for e, facts in described if facts.donor})
     names = sorted({(dataset, name) for dataset, *ends in links for name in ends})
     place = {name: i for i, name in enumerate(names)}
     ends = np.array([[place[dataset, a], place[dataset, b]] for dataset, a, b in links], np.intp)
     roots = joined(by_key(names), *ends.reshape(-1, 2).T)
     renamed = {name: names[root][1] for name, root in zip(names, roots, strict=True)}
-    sizes = Counter((e.dataset, renamed[e.dataset, facts.group]) for e, facts in described if facts.donor)
-    lumps = {dataset for dataset, count in Counter(dataset for dataset, _ in sizes).items() if count < 3}
-    # Swaps among two people are no lump: there is nothing to gain from parting them.
-    lumps &= {
-        dataset
-        for (dataset, _), count in Counter((d, n) for (d, _), n in renamed.items()).items()
-        if count > 2
+    fakes = [(e.dataset, facts) for e, facts in described if facts.donor and facts.split in ("train", None)]
+    totals = Counter((dataset, facts.split) for dataset, facts in fakes)
+    sizes = Counter((dataset, facts.split, renamed[dataset, facts.group]) for dataset, facts in fakes)
+    people = Counter((dataset, root) for (dataset, _), root in renamed.items())
+    lumps = {
+        (dataset, root)
+        for (dataset, split, root), size in sizes.items()
+        if people[dataset, root] > 2 and size > _LARGEST_SHARE * totals[dataset, split]
     }
     notes = [
-        f"{dataset}: faces are swapped among nearly all of its people, so a person is kept on one side "
+        f"{dataset}: faces are swapped among most of its people, so a person is kept on one side "
         "as the target of fakes, but may lend a face to the other side."
-        for dataset in sorted(lumps)
+        for dataset in sorted({dataset for dataset, _ in lumps})
     ]
-    return {name: root for name, root in renamed.items() if name[0] not in lumps}, notes
+    return {name: root for name, root in renamed.items() if (name[0], root) not in lumps}, notes
 
 
 def _completed(described: Sequence[Described]) -> tuple[tuple[Entry, ...], list[str]]:

@@ -109,7 +109,7 @@ def folds(manifest: Manifest, k: int, seed: int = 0) -> list[Manifest]:
     groups = _shuffled(rest, (entry.group or entry.path for entry in rest), seed)
     if len(groups) < k:
         raise DataError(
-            f"{manifest.name} has {len(groups)} groups of files outside its test split, too few for {k} folds."
+            f"{manifest.name} has {len(groups)} groups outside its test split, too few for {k} folds."
         )
     totals = _totals(groups)
     overall = [[0, 0] for _ in range(k)]
