@@ -1,7 +1,8 @@
 """Where facetell keeps its cache, and how it writes a file whole or not at all."""
 
+import csv
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -24,3 +25,26 @@ def replacing(target: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def csv_rows(target: Path) -> Iterator[Callable[[Iterable[object]], None]]:
+    """Give a function that writes a row of a CSV that spreadsheets open right, and that appears whole.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe before it, and so does text that
+    starts with one, so that taking one off always gives the text back.
+    """
+
+    def guarded(cell: object) -> object:
+        risky = isinstance(cell, str) and (
+            cell.lstrip().startswith((*"=+-@'",)) or cell.startswith(("\t", "\r"))
+        )
+        return f"'{cell}" if risky else cell
+
+    with (
+        replacing(target) as scratch,
+        scratch.open("w", encoding="utf-8-sig", errors="surrogateescape", newline="") as file,
+    ):
+        # Text is quoted, so that a semicolon in it starts no new cell where that is the separator.
+        writer = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        yield lambda row: writer.writerow(map(guarded, row))

@@ -13,7 +13,7 @@ import sys
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -145,7 +145,7 @@ def in_workers(
     items: Sequence[T],
     lost: Callable[[T, WorkerError], R] | None = None,
     progress: Callable[[T, float], None] | None = None,
-) -> Iterator[R]:
+) -> Generator[R, None, None]:
     """`function` over `items`, on every core, in order. `lost` gives the result for an item that cost its worker.
 
     `function` must be importable by name, or a `functools.partial` of such a function.

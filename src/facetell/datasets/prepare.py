@@ -1,10 +1,12 @@
 """Fill the sample cache for a data set, and account for every file."""
 
+import os
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import get_args
 
 from rich.console import Group
@@ -13,6 +15,7 @@ from facetell.datasets.cache import Extracted, Outcome, SampleCache, Stored, ext
 from facetell.datasets.manifest import Entry, Manifest
 from facetell.datasets.workers import in_parallel
 from facetell.features import Reading
+from facetell.storage import csv_rows
 from facetell.tables import Table
 
 _LISTED = 20
@@ -47,9 +50,17 @@ class Prepared:
         if self.skipped:
             worst_first = sorted(self.skipped, key=lambda file: file.outcome != "error")
             listed = [[file.entry.path, file.reason] for file in worst_first[:_LISTED]]
+            more = ["`facetell prepare --skipped FILE.csv` lists them all."] * (len(self.skipped) > _LISTED)
             title = f"Files that gave no sample ({len(listed)} of {len(self.skipped)})"
-            tables.append(Table(title, ["path", "reason"], listed))
+            tables.append(Table(title, ["path", "reason"], listed, more))
         return tables
+
+    def save_skipped(self, path: str | os.PathLike[str]) -> None:
+        """Write every file that gave no sample, with the reason, as a CSV."""
+        with csv_rows(Path(path)) as write:
+            write(["path", "label", "dataset", "outcome", "reason"])
+            for file in self.skipped:
+                write([file.entry.path, file.entry.label, file.entry.dataset, file.outcome, file.reason])
 
     def __rich__(self) -> Group:
         return Group(*self.tables())

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict
 
 from facetell.faces import Face, Finding, Sighting, open_finder, track_faces
 from facetell.media import Frame, Media, Sampling
+from facetell.results import Box
 from facetell.workers import heartbeat
 
 Inputs = dict[str, NDArray[Any]]
-Box = tuple[int, int, int, int]
 
 
 @dataclass(frozen=True)

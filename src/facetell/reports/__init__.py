@@ -1,0 +1,1 @@
+"""Results become terminal text, CSV and HTML."""

@@ -1,0 +1,1 @@
+"""Networks, recipes, the loop and export. The only package that imports PyTorch."""

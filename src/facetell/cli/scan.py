@@ -1,0 +1,102 @@
+"""`facetell scan`."""
+
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facetell.errors import SettingError
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from facetell.results import Verdict
+
+_INTERRUPTED = 130
+
+
+def scan(
+    paths: Annotated[
+        list[str], typer.Argument(metavar="PATH...", help="Photos, videos, and folders of them.")
+    ],
+    model: Annotated[str, typer.Option(metavar="NAME|FOLDER", help="The model to judge with.")] = "default",
+    json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")] = False,
+    csv: Annotated[
+        Path | None, typer.Option(dir_okay=False, help="Also write a row for each file here.")
+    ] = None,
+) -> None:
+    """Give a verdict for every face in photos and videos.
+
+    The exit status is 0 when every file was read, 1 when one was not, and 2 for a wrong call.
+    """
+    from rich.console import Console
+
+    from facetell.reports import terminal
+    from facetell.reports.spreadsheet import results_csv
+    from facetell.scanning.many import list_files, scan_files
+
+    files = list_files(paths)
+    if not files:
+        raise SettingError(f"There is no photo or video in {', '.join(paths)}.")
+    _check_output("--csv", csv, (".csv", ".txt"))
+    console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
+    verdicts: Counter[Verdict] = Counter()
+    with ExitStack() as stack:
+        add_row = stack.enter_context(results_csv(csv)) if csv else None
+        advance = stack.enter_context(_progress_bar(len(files), console))
+        try:
+            for result in stack.enter_context(closing(scan_files(files, model, advance))):
+                if add_row:
+                    add_row(result)
+                if json and sys.stdout.isatty():
+                    console.out(result.to_json())
+                elif json:
+                    print(result.to_json(), flush=True)
+                else:
+                    console.print(*([] if verdicts else [terminal.header()]), terminal.row(result))
+                verdicts[result.verdict] += 1
+                advance(result.path, None)
+        except KeyboardInterrupt:
+            unwritten = f" {csv} was not written." if csv else ""
+            print(f"Stopped after {verdicts.total():,} of {len(files):,} files.{unwritten}", file=sys.stderr)
+            raise typer.Exit(_INTERRUPTED) from None
+    if not json:
+        console.print(terminal.footer(verdicts))
+    raise typer.Exit(1 if verdicts["error"] else 0)
+
+
+def _check_output(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
+    """`--csv *.jpg`, with the file's name forgotten, must not cost the first photo."""
+    if path and path.exists() and (path.suffix.lower() not in suffixes or not path.is_file()):
+        raise SettingError(f"{option} would overwrite {path}. Give a name that ends in {suffixes[0]}.")
+
+
+@contextmanager
+def _progress_bar(total: int, output: "Console") -> Iterator[Callable[[str, float | None], None]]:
+    """Give a function to call with how far a file has come, and with None when it is finished."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    # On one terminal, results and bar share a console, so that results print above the bar.
+    shared = sys.stdout.isatty()
+    columns = "Scanning", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+    bar = Progress(
+        *columns, console=output if shared else Console(stderr=True), transient=True, redirect_stdout=False
+    )
+    task, partial = bar.add_task("", total=total), dict[str, float]()
+
+    def advance(path: str, fraction: float | None) -> None:
+        before = partial.pop(path, 0)
+        if fraction is not None:
+            partial[path] = fraction
+        bar.advance(task, (1 if fraction is None else fraction) - before)
+
+    with bar:
+        yield advance

@@ -1,0 +1,202 @@
+"""The first blocks of CLIP's ViT-B/16, frozen as integers, with low-rank adapters and two heads."""
+
+from pathlib import Path
+
+import onnx
+import timm
+import torch
+from onnx import numpy_helper
+from torch import Tensor, nn
+from torch.nn import functional
+
+from facetell.errors import ModelError
+from facetell.training.network import Batch, Detector
+
+PATCH = 16
+_CLIP = "vit_base_patch16_clip_quickgelu_224.openai"
+_HEAD_WIDTH = 64
+_LEVELS = 63
+"""Seven bits: on processors without VNNI, products of full bytes overflow. Training sees the rounded weights."""
+_QUICK_GELU = 1.702
+ALTERED, GENERATED, UNKNOWN = 0, 1, 2
+
+
+class _Adapted(nn.Module):
+    """A frozen matrix, plus a trained bias and a trained low-rank correction."""
+
+    weight: Tensor
+    scale: Tensor
+
+    def __init__(self, inputs: int, outputs: int, rank: int, integer: bool = True) -> None:
+        super().__init__()
+        dtype = torch.int8 if integer else torch.float32
+        self.register_buffer("weight", torch.zeros(inputs, outputs, dtype=dtype), persistent=False)
+        self.register_buffer("scale", torch.ones(outputs), persistent=False)
+        self.bias = nn.Parameter(torch.zeros(outputs))
+        self.down = nn.Parameter(torch.randn(inputs, rank) * (3 * inputs) ** -0.5)
+        self.up = nn.Parameter(torch.zeros(rank, outputs))
+        self._dense: dict[tuple[torch.device, torch.dtype], Tensor] = {}
+
+    def take(self, weight: Tensor, bias: Tensor | None) -> None:
+        if self.weight.dtype == torch.int8:
+            self.scale.copy_(weight.abs().amax(1) / _LEVELS)
+            weight = (weight / self.scale[:, None]).round()
+        self.weight.copy_(weight.T)
+        if bias is not None:
+            self.bias.copy_(bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        if torch.onnx.is_in_onnx_export():
+            return self._exported(x) + x @ self.down @ self.up
+        kind = x.device.type
+        dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
+        if (x.device, dtype) not in self._dense:
+            with torch.inference_mode(False):
+                self._dense[x.device, dtype] = (self.weight * self.scale).to(dtype)
+        x = x.to(dtype)
+        return torch.addmm(self.bias, x, self._dense[x.device, dtype]).addmm_(
+            x @ self.down, self.up.to(dtype)
+        )
+
+    def _exported(self, x: Tensor) -> Tensor:
+        if self.weight.dtype != torch.int8:
+            return x @ self.weight * self.scale + self.bias
+        # The input is rounded to bytes token by token: a few tokens are far larger than the rest.
+        peak = x.abs().amax(1, keepdim=True) + 1e-6
+        product = torch.onnx.ops.symbolic(
+            "com.microsoft::DynamicQuantizeMatMul",
+            [x / peak, self.weight, self.scale],
+            dtype=torch.float32,
+            shape=[x.shape[0], self.weight.shape[1]],
+            version=1,
+        )
+        return product * peak + self.bias
+
+
+class _Block(nn.Module):
+    def __init__(self, width: int, rank: int) -> None:
+        super().__init__()
+        self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
+        self.qkv, self.proj = _Adapted(width, 3 * width, rank), _Adapted(width, width, rank)
+        self.fc1, self.fc2 = _Adapted(width, 4 * width, rank), _Adapted(4 * width, width, rank)
+
+    def forward(self, x: Tensor, faces: int) -> Tensor:
+        """`x` holds the tokens of all faces, one a row."""
+        split = self.qkv(self.norm1(x)).view(faces, -1, 3, x.shape[1] // _HEAD_WIDTH, _HEAD_WIDTH)
+        query, key, value = split.permute(2, 0, 3, 1, 4).unbind()
+        attended = ((query * _HEAD_WIDTH**-0.5) @ key.mT).softmax(-1) @ value
+        x = x + self.proj(attended.transpose(1, 2).reshape(x.shape))
+        result: Tensor = x + self.fc2(functional.silu(self.fc1(self.norm2(x))))
+        return result
+
+
+class _Readout(nn.Sequential):
+    def __init__(self, width: int) -> None:
+        norms = (
+            nn.LayerNorm(width, elementwise_affine=False),
+            nn.BatchNorm1d(width, momentum=0.03, affine=False),
+        )
+        super().__init__(*norms, linear := nn.Linear(width, 2))
+        nn.init.zeros_(linear.weight)
+        nn.init.zeros_(linear.bias)
+
+
+class Clip(Detector):
+    """Every second block is read out. A head's logit is what the class token says plus the mean of what the
+    patches say, so the patches' logits are a heat map of the score itself."""
+
+    heads = ("altered", "generated")
+    outputs = ("logits", "heat")
+    quantised = True
+    positions: Tensor
+
+    def __init__(self, size: int, blocks: int, rank: int, kept: float, width: int = 768) -> None:
+        super().__init__()
+        self.grid, self.kept = size // PATCH, kept
+        self.embed = _Adapted(3 * PATCH**2, width, rank, integer=False)
+        self.register_buffer("positions", 0.02 * torch.randn(1 + self.grid**2, width), persistent=False)
+        self.norm = nn.LayerNorm(width)
+        self.blocks = nn.ModuleList(_Block(width, rank) for _ in range(blocks))
+        self.taps = range(blocks - 1, -1, -2)
+        self.whole = nn.ModuleList(_Readout(width) for _ in self.taps)
+        self.parts = nn.ModuleList(_Readout(width) for _ in self.taps)
+
+    def frozen(self) -> list[str]:
+        return sorted(dict(self.named_buffers()).keys() - self.state_dict().keys())
+
+    @torch.no_grad()
+    def start_from_clip(self) -> None:
+        overlay = {"hf_hub_filename": "open_clip_model.safetensors"}
+        try:
+            clip = timm.create_model(_CLIP, True, img_size=self.grid * PATCH, pretrained_cfg_overlay=overlay)
+        except OSError as error:
+            raise ModelError(
+                "CLIP's weights could not be downloaded. Offline, use --set start=default."
+            ) from error
+        source = clip.state_dict()
+        self.embed.take(source["patch_embed.proj.weight"].permute(0, 2, 3, 1).flatten(1), None)
+        self.positions.copy_(source["pos_embed"][0])
+        self.positions[0] += source["cls_token"][0, 0]
+        for name, module in self.named_modules():
+            layer = name.rpartition(".")[2]
+            if isinstance(module, nn.LayerNorm) and module.elementwise_affine:
+                theirs = "norm_pre" if name == "norm" else name
+                module.load_state_dict({key: source[f"{theirs}.{key}"] for key in ("weight", "bias")})
+            elif isinstance(module, _Adapted) and layer != "embed":
+                theirs = name.replace(layer, f"{'mlp' if layer.startswith('fc') else 'attn'}.{layer}")
+                weight, bias = source[f"{theirs}.weight"], source[f"{theirs}.bias"]
+                # CLIP's activation is SiLU on a stretched axis. The stretch moves into the weights.
+                stretch = {"fc1": _QUICK_GELU, "fc2": 1 / _QUICK_GELU}.get(layer, 1)
+                module.take(weight * stretch, bias * max(stretch, 1))
+
+    @torch.no_grad()
+    def start_from_export(self, path: Path) -> None:
+        stored = {tensor.name: numpy_helper.to_array(tensor) for tensor in onnx.load(path).graph.initializer}
+        for name, tensor in (*self.named_parameters(), *self.named_buffers()):
+            if tensor.ndim:
+                if name not in stored or stored[name].shape != tensor.shape:
+                    raise ModelError(f"{path.parent} is not a default model of this size, depth and rank.")
+                tensor.copy_(torch.tensor(stored[name]))
+
+    def _read(self, pixels: Tensor, kept: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Logits (face, head) and the patches' logits (face, patch, head), from the `kept` patches or all."""
+        faces = pixels.shape[0]
+        mean, spread = (
+            torch.tensor(values, device=pixels.device)
+            for values in ([122.77, 116.75, 104.09], [68.5, 66.63, 70.32])
+        )
+        scaled = ((pixels.float() - mean) / spread).view(faces, self.grid, PATCH, self.grid, 3 * PATCH)
+        x = self.embed(scaled.transpose(2, 3).reshape(-1, 3 * PATCH**2)).view(faces, self.grid**2, -1)
+        x = x + self.positions[1:]
+        if kept is not None:
+            x = x.take_along_dim(kept[..., None], 1)
+        x = self.norm(torch.cat([self.positions[:1].expand(faces, 1, -1), x], 1)).flatten(0, 1)
+        wholes, parts = [], []
+        for index, block in enumerate(self.blocks):
+            x = block(x, faces)
+            if index in self.taps:
+                tokens, tap = x.view(faces, -1, x.shape[1]), self.taps.index(index)
+                wholes.append(self.whole[tap](tokens[:, 0]))
+                parts.append(self.parts[tap](tokens[:, 1:].flatten(0, 1)).view(faces, -1, 2))
+        whole, patches = (torch.stack(terms).float().mean(0) for terms in (wholes, parts))
+        return whole + patches.mean(1), patches
+
+    def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        logits, patches = self._read(pixels, None)
+        return logits, patches.mT.unflatten(2, (self.grid, self.grid))
+
+    def loss(self, batch: Batch) -> Tensor:
+        """Each head learns its own kind of fake against real faces, and is hardly held to the other kind."""
+        pixels, fake, kind = batch["pixels"], batch["label"], batch["kind"]
+        order = torch.rand(len(pixels), self.grid**2, device=pixels.device).argsort(1)
+        kept = order[:, : round(self.kept * self.grid**2)]
+        logits, patches = self._read(pixels, kept)
+        entropy = functional.binary_cross_entropy_with_logits
+        own = torch.stack([kind == ALTERED, kind == GENERATED], 1)
+        weights = torch.where(fake[:, None] == 0, 1.0, torch.where(own, 1.0, 0.05) * own.any(1, keepdim=True))
+        by_head = entropy(logits, (fake[:, None] * own) * 0.99 + 0.005, weights) * 2
+        either = entropy(logits.logsumexp(1), fake, fake * (kind == UNKNOWN))
+        # Self-made fakes also teach where the change is. Other examples have a negative `altered` map.
+        altered = batch["altered"].flatten(1).take_along_dim(kept, 1)
+        where = entropy(patches[..., ALTERED], altered.clamp(min=0), (altered >= 0).float())
+        return by_head + either + where

@@ -1,0 +1,143 @@
+"""Cached samples with their labels, and the order in which training draws them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeVar
+
+import numpy as np
+from torch.utils.data import Dataset
+
+from facetell.datasets import Entry, Split
+from facetell.datasets.cache import SampleCache, Stored
+from facetell.datasets.prepare import Prepared
+from facetell.errors import DataError
+from facetell.features import Inputs
+
+K = TypeVar("K")
+Rng = np.random.Generator
+Draw = Callable[[int, int], list[Inputs]]
+"""Given an epoch and a position in it, the inputs of one or more examples, each with its `label`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    entry: Entry
+    sample: Stored
+
+    @property
+    def fake(self) -> bool:
+        return self.entry.label == "fake"
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What a recipe learns from."""
+
+    cache: SampleCache
+    train: Sequence[Example]
+    val: Sequence[Example]
+    held_frames: Sequence[Example] = ()
+    """With a split by frame: frames, of the same videos, that neither training nor validation sees."""
+
+    def load(self, example: Example) -> Inputs:
+        return self.cache.inputs(example.sample) | {"label": np.array(example.fake, np.float32)}
+
+
+def _of_file(entry: Entry, samples: Sequence[Stored]) -> list[Example]:
+    """Every face of a real file is real. Of a fake file, only the most prominent is taken to be the fake."""
+    if entry.label == "fake":
+        prominence: dict[int, int] = defaultdict(int)
+        for sample in samples:
+            prominence[sample.track] += sample.side**2
+        main = max(prominence, key=prominence.__getitem__)
+        samples = [sample for sample in samples if sample.track == main]
+    return [Example(entry, sample) for sample in samples]
+
+
+def gather(
+    prepared: Prepared, entries: Iterable[Entry], split_by: Literal["group", "frame"], seed: int
+) -> Examples:
+    splits: dict[Split | None, list[Example]] = defaultdict(list)
+    for entry in entries:
+        if entry.split != "test" and entry.digest in prepared.samples:
+            splits[entry.split] += _of_file(entry, prepared.samples[entry.digest])
+    train, val, held = splits["train"], splits["val"], list[Example]()
+    if split_by == "frame":
+        pool, train, val = train + val, [], []
+        for same in grouped(pool, lambda example: example.fake).values():
+            shuffled = [same[i] for i in np.random.default_rng(seed).permutation(len(same))]
+            tenth = max(len(same) // 10, 1)
+            held += shuffled[:tenth]
+            val += shuffled[tenth : 2 * tenth]
+            train += shuffled[2 * tenth :]
+    for name, examples in (("training", train), ("validation", val)):
+        if lacking := {"real", "fake"} - {example.entry.label for example in examples}:
+            cause = (
+                f" {len(prepared.skipped)} files gave no sample, such as: {prepared.skipped[0].reason}."
+                if prepared.skipped
+                else ""
+            )
+            raise DataError(f"The {name} split has no usable {' or '.join(sorted(lacking))} file.{cause}")
+    return Examples(prepared.cache, train, val, held)
+
+
+def grouped(examples: Iterable[Example], key: Callable[[Example], K]) -> dict[K, list[Example]]:
+    groups = defaultdict(list)
+    for example in examples:
+        groups[key(example)].append(example)
+    return dict(groups)
+
+
+def stratum(example: Example) -> tuple[str, bool]:
+    return example.entry.dataset, example.fake
+
+
+def thinned(examples: Sequence[Example], most: int) -> list[Example]:
+    """Up to `most` examples of each data set and label, evenly spread over its files and moments."""
+    return [
+        same[i]
+        for same in grouped(examples, stratum).values()
+        for i in np.linspace(0, len(same) - 1, min(most, len(same))).round().astype(int)
+    ]
+
+
+class Epoch(Dataset[list[Inputs]]):
+    """One epoch of draws. Each depends on its position alone, so a run repeats and resumes exactly."""
+
+    def __init__(self, draw: Draw, epoch: int, positions: range) -> None:
+        self._draw, self._epoch, self._positions = draw, epoch, positions
+
+    def __len__(self) -> int:
+        return len(self._positions)
+
+    def __getitem__(self, index: int) -> list[Inputs]:
+        return self._draw(self._epoch, self._positions[index])
+
+
+class Shuffled:
+    """Draws that go through the training examples without repeats, real and fake by turns if `balance`."""
+
+    def __init__(
+        self,
+        examples: Examples,
+        augment: Callable[[Inputs, Rng], Inputs],
+        balance: bool,
+        seed: int,
+        size: int | None,
+    ) -> None:
+        self._examples, self._augment, self._seed = examples, augment, seed
+        self._pools = list(grouped(examples.train, lambda example: balance and example.fake).values())
+        self._orders: dict[int, tuple[int, Sequence[int]]] = {}
+        self.size = size or len(examples.train)
+
+    def __call__(self, epoch: int, position: int) -> list[Inputs]:
+        turn, which = divmod(epoch * self.size + position, len(self._pools))
+        lap, at = divmod(turn, len(pool := self._pools[which]))
+        if which not in self._orders or self._orders[which][0] != lap:
+            self._orders[which] = (
+                lap,
+                np.random.default_rng([self._seed, which, lap]).permutation(len(pool)).tolist(),
+            )
+        inputs = self._examples.load(pool[self._orders[which][1][at]])
+        return [self._augment(inputs, np.random.default_rng([self._seed, epoch, position, 1]))]

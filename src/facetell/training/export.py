@@ -1,0 +1,63 @@
+"""Write a network as ONNX, and check that it still says the same."""
+
+import logging
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx.external_data_helper import set_external_data
+
+from facetell.errors import ModelError
+from facetell.features import Inputs
+from facetell.models.card import NETWORK
+from facetell.models.model import Network
+from facetell.training.loop import collate
+from facetell.training.network import Detector
+
+TRUNK = "trunk.bin"
+
+
+def export(network: Detector, samples: Sequence[Inputs], folder: Path) -> tuple[Network, float]:
+    """Write the network into `folder`. Returns it loaded, and its scores' mean distance from PyTorch's."""
+    network.eval()
+    example = collate([samples[:1] * (1 if network.quantised else 2)])
+    batched = None if network.quantised else tuple({0: torch.export.Dim.DYNAMIC} for _ in network.inputs)
+    for name in ("torch.onnx", "onnxscript", "onnx_ir"):
+        logging.getLogger(name).setLevel(logging.ERROR)
+    with warnings.catch_warnings(action="ignore"):
+        program = torch.onnx.export(
+            network,
+            tuple(example[name] for name in network.inputs),
+            input_names=network.inputs,
+            output_names=network.outputs,
+            dynamic_shapes=batched,
+            opset_version=18,
+            optimize=not network.frozen(),  # Optimising renames tensors, and training goes on from them by name.
+            verbose=False,
+        )
+    assert program is not None
+    model = program.model_proto
+    graph = model.graph
+    for part in (graph, *graph.node, *graph.initializer, *graph.value_info, *graph.input, *graph.output):
+        part.ClearField("metadata_props")  # Stack traces, with the paths of the trainer's machine.
+    frozen = set(network.frozen())
+    graph.initializer.sort(key=lambda tensor: tensor.name)
+    for tensor in graph.initializer:
+        if tensor.name in frozen:
+            set_external_data(tensor, TRUNK)
+    onnx.save(model, folder / NETWORK)
+    if frozen:
+        (folder / TRUNK).chmod((folder / NETWORK).stat().st_mode)
+
+    exported = Network(folder / NETWORK)
+    with torch.no_grad():
+        expected = torch.cat([network.logits(collate([[sample]])) for sample in samples]).sigmoid()
+    distance = float(np.abs(torch.tensor(exported.run(samples).logits).sigmoid() - expected).mean())
+    if not distance <= (0.04 if network.quantised else 1e-3):
+        raise ModelError(
+            f"The exported network's scores lie {distance:.3f} from PyTorch's, so it is not kept."
+        )
+    return exported, distance
