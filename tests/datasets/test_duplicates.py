@@ -106,7 +106,7 @@ def test_a_damaged_cache_says_what_to_do(tmp_path):
     ("side", "name", "quality", "cue"),
     [(96, "jpg", 75, "size in pixels"), (64, "png", 75, "format"), (64, "jpg", 90, "JPEG quality")],
 )
-def test_shortcuts_are_named(tmp_path, side, name, quality, cue):
+def test_shortcuts_are_named(tmp_path, one_process, side, name, quality, cue):
     for i in range(8):
         save(tmp_path / f"real/r{i}.jpg", picture(i), quality=75)
         save(tmp_path / f"fake/f{i}.{name}", picture(50 + i, side), quality=quality)
@@ -115,7 +115,7 @@ def test_shortcuts_are_named(tmp_path, side, name, quality, cue):
 
 
 @pytest.mark.parametrize("count", [1, 5, 12, 40])
-def test_a_fair_set_has_no_shortcuts(tmp_path, count):
+def test_a_fair_set_has_no_shortcuts(tmp_path, one_process, count):
     assert shortcuts(load(photos(tmp_path, count))) == []
 
 

@@ -6,6 +6,8 @@ from facetell.datasets import load, read
 from facetell.errors import DataError, SettingError
 from tests.datasets.trees import photos, sides, touch
 
+pytestmark = pytest.mark.usefixtures("one_process")
+
 CLEAN = "path,label,group,race\nx/a.jpg,real,g1,Asian\nx/b.jpg,fake,g1,Asian\nx/é.jpg,fake,g2,\n"
 
 

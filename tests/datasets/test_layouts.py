@@ -8,6 +8,8 @@ from facetell.datasets import load, read
 from facetell.errors import DataError
 from tests.datasets.trees import by_name, sides, touch
 
+pytestmark = pytest.mark.usefixtures("one_process")
+
 ORIGINAL = "original_sequences/youtube/c23/videos"
 SWAPPED = "manipulated_sequences/Deepfakes/c40/videos"
 

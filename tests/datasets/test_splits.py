@@ -11,6 +11,8 @@ from facetell.datasets.splits import assign
 from facetell.errors import DataError, SettingError
 from tests.datasets.trees import photos, picture, save, save_video, sides
 
+pytestmark = pytest.mark.usefixtures("one_process")
+
 quickly = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 labels = st.sampled_from(["real", "fake"])
 seeds = st.integers(0, 9)
