@@ -10,75 +10,22 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from facetell.errors import ModelError
+from facetell.training.default.adapted import Adapted
 from facetell.training.network import Batch, Detector
 
 PATCH = 16
 _CLIP = "vit_base_patch16_clip_quickgelu_224.openai"
 _HEAD_WIDTH = 64
-_LEVELS = 63
-"""Seven bits: on processors without VNNI, products of full bytes overflow. Training sees the rounded weights."""
 _QUICK_GELU = 1.702
 ALTERED, GENERATED, UNKNOWN = 0, 1, 2
-
-
-class _Adapted(nn.Module):
-    """A frozen matrix, plus a trained bias and a trained low-rank correction."""
-
-    weight: Tensor
-    scale: Tensor
-
-    def __init__(self, inputs: int, outputs: int, rank: int, integer: bool = True) -> None:
-        super().__init__()
-        dtype = torch.int8 if integer else torch.float32
-        self.register_buffer("weight", torch.zeros(inputs, outputs, dtype=dtype), persistent=False)
-        self.register_buffer("scale", torch.ones(outputs), persistent=False)
-        self.bias = nn.Parameter(torch.zeros(outputs))
-        self.down = nn.Parameter(torch.randn(inputs, rank) * (3 * inputs) ** -0.5)
-        self.up = nn.Parameter(torch.zeros(rank, outputs))
-        self._dense: dict[tuple[torch.device, torch.dtype], Tensor] = {}
-
-    def take(self, weight: Tensor, bias: Tensor | None) -> None:
-        if self.weight.dtype == torch.int8:
-            self.scale.copy_(weight.abs().amax(1) / _LEVELS)
-            weight = (weight / self.scale[:, None]).round()
-        self.weight.copy_(weight.T)
-        if bias is not None:
-            self.bias.copy_(bias)
-
-    def forward(self, x: Tensor) -> Tensor:
-        if torch.onnx.is_in_onnx_export():
-            return self._exported(x) + x @ self.down @ self.up
-        kind = x.device.type
-        dtype = torch.get_autocast_dtype(kind) if torch.is_autocast_enabled(kind) else x.dtype
-        if (x.device, dtype) not in self._dense:
-            with torch.inference_mode(False):
-                self._dense[x.device, dtype] = (self.weight * self.scale).to(dtype)
-        x = x.to(dtype)
-        return torch.addmm(self.bias, x, self._dense[x.device, dtype]).addmm_(
-            x @ self.down, self.up.to(dtype)
-        )
-
-    def _exported(self, x: Tensor) -> Tensor:
-        if self.weight.dtype != torch.int8:
-            return x @ self.weight * self.scale + self.bias
-        # The input is rounded to bytes token by token: a few tokens are far larger than the rest.
-        peak = x.abs().amax(1, keepdim=True) + 1e-6
-        product = torch.onnx.ops.symbolic(
-            "com.microsoft::DynamicQuantizeMatMul",
-            [x / peak, self.weight, self.scale],
-            dtype=torch.float32,
-            shape=[x.shape[0], self.weight.shape[1]],
-            version=1,
-        )
-        return product * peak + self.bias
 
 
 class _Block(nn.Module):
     def __init__(self, width: int, rank: int) -> None:
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
-        self.qkv, self.proj = _Adapted(width, 3 * width, rank), _Adapted(width, width, rank)
-        self.fc1, self.fc2 = _Adapted(width, 4 * width, rank), _Adapted(4 * width, width, rank)
+        self.qkv, self.proj = Adapted(width, 3 * width, rank), Adapted(width, width, rank)
+        self.fc1, self.fc2 = Adapted(width, 4 * width, rank), Adapted(4 * width, width, rank)
 
     def forward(self, x: Tensor, faces: int) -> Tensor:
         """`x` holds the tokens of all faces, one a row."""
@@ -113,7 +60,7 @@ class Clip(Detector):
     def __init__(self, size: int, blocks: int, rank: int, kept: float, width: int = 768) -> None:
         super().__init__()
         self.grid, self.kept = size // PATCH, kept
-        self.embed = _Adapted(3 * PATCH**2, width, rank, integer=False)
+        self.embed = Adapted(3 * PATCH**2, width, rank, integer=False)
         self.register_buffer("positions", 0.02 * torch.randn(1 + self.grid**2, width), persistent=False)
         self.norm = nn.LayerNorm(width)
         self.blocks = nn.ModuleList(_Block(width, rank) for _ in range(blocks))
@@ -142,7 +89,7 @@ class Clip(Detector):
             if isinstance(module, nn.LayerNorm) and module.elementwise_affine:
                 theirs = "norm_pre" if name == "norm" else name
                 module.load_state_dict({key: source[f"{theirs}.{key}"] for key in ("weight", "bias")})
-            elif isinstance(module, _Adapted) and layer != "embed":
+            elif isinstance(module, Adapted) and layer != "embed":
                 theirs = name.replace(layer, f"{'mlp' if layer.startswith('fc') else 'attn'}.{layer}")
                 weight, bias = source[f"{theirs}.weight"], source[f"{theirs}.bias"]
                 # CLIP's activation is SiLU on a stretched axis. The stretch moves into the weights.
