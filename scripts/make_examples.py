@@ -33,7 +33,9 @@ def altered(rgb: Pixels) -> Pixels:
 def write_clip(path: Path, pictures: list[Pixels]) -> None:
     """A slow pan over one picture for each second."""
     with av.open(path, "w", options={"movflags": "faststart"}) as container:
-        stream = container.add_stream("libx264", RATE, {"crf": "20"}, width=448, height=336, pix_fmt="yuv420p")
+        stream = container.add_stream(
+            "libx264", RATE, {"crf": "20"}, width=448, height=336, pix_fmt="yuv420p"
+        )
         for index in range(RATE * len(pictures)):
             left = round(64 * index / (RATE * len(pictures)))
             view = np.ascontiguousarray(pictures[index // RATE][:336, left : left + 448])

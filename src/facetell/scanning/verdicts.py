@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from statistics import fmean, median
 from typing import NamedTuple
 
 import numpy as np
@@ -79,8 +80,9 @@ class _Track:
         starts = np.arange(len(self.times))
         ends = np.maximum(np.searchsorted(self.times, self.times + _WINDOW * 0.9) + 1, starts + 3)
         starts, ends = starts[ends <= len(starts)], ends[ends <= len(starts)]
-        sums = np.concatenate([[0], np.cumsum(self.odds)])
-        return (sums[ends] - sums[starts]) / (ends - starts), starts, ends
+        stretches = (self.odds[start:end].tolist() for start, end in zip(starts, ends, strict=True))
+        # The median keeps one wild look from carrying a stretch.
+        return np.array([min(fmean(odds), median(odds)) for odds in stretches]), starts, ends
 
     def evidence(self, faces: int, stretches: float) -> float:
         """Log odds that this face is fake throughout, or else in its most suspect stretch."""

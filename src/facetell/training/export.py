@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
 import onnx
 import torch
 from onnx.external_data_helper import set_external_data
@@ -55,7 +54,7 @@ def export(network: Detector, samples: Sequence[Inputs], folder: Path) -> tuple[
     exported = Network(folder / NETWORK)
     with torch.no_grad():
         expected = torch.cat([network.logits(collate([[sample]])) for sample in samples]).sigmoid()
-    distance = float(np.abs(torch.tensor(exported.run(samples).logits).sigmoid() - expected).mean())
+    distance = (torch.tensor(exported.run(samples).logits).sigmoid() - expected).abs().mean().item()
     if not distance <= (0.04 if network.quantised else 1e-3):
         raise ModelError(
             f"The exported network's scores lie {distance:.3f} from PyTorch's, so it is not kept."

@@ -67,7 +67,10 @@ class _Loop(LightningModule):
         workers = 0 if self.device.type == "cpu" else min(cores() // world, 8)
         self.examples.cache.close()
         epoch = Epoch(self.draw, self.current_epoch, positions)
-        return DataLoader(epoch, self.batch_draws, collate_fn=collate, num_workers=workers)
+        own = (
+            torch.Generator()
+        )  # Or else the loader takes from the global one, at another point after a resume.
+        return DataLoader(epoch, self.batch_draws, collate_fn=collate, num_workers=workers, generator=own)
 
     def val_dataloader(self) -> DataLoader[list[Inputs]]:
         epoch = Epoch(lambda _, at: [self.examples.load(self.val[at])], 0, range(len(self.val)))
