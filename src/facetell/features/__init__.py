@@ -1,7 +1,9 @@
 """Crops become what a model reads."""
 
-from facetell.features.pixels import FacePixels
+from facetell.features.change import Change
+from facetell.features.eyes import EyeStrip
+from facetell.features.pixels import FacePixels, WholePicture
 from facetell.features.reading import Inputs, Reading, Sample
 from facetell.features.registry import AnyReading
 
-__all__ = ["AnyReading", "FacePixels", "Inputs", "Reading", "Sample"]
+__all__ = ["AnyReading", "Change", "EyeStrip", "FacePixels", "Inputs", "Reading", "Sample", "WholePicture"]

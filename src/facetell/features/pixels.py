@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from facetell.faces import Sighting, crop_face
+from facetell.faces import Sighting, crop_face, resize
 from facetell.features.reading import Reading, Sample, box_in
 from facetell.media import Frame
 
@@ -24,3 +24,17 @@ class FacePixels(Reading):
                 crop = crop_face(frame.rgb, sighting.face, self.size, self.margin, self.align)
                 inputs = {"pixels": crop.rgb, "landmarks": crop.landmarks}
                 yield Sample(sighting.track, frame.time, box_in(frame, sighting.face), dict(inputs))
+
+
+class WholePicture(Reading):
+    """The whole frame, squeezed into a square. Its score goes to the largest face, and needs one."""
+
+    kind: Literal["picture"] = "picture"
+    size: int = Field(default=224, ge=32, le=1024)
+
+    def extract(self, tracked: Iterable[tuple[Frame, list[Sighting]]]) -> Iterator[Sample]:
+        for frame, sightings in tracked:
+            if sightings:
+                largest = max(sightings, key=lambda sighting: sighting.face.side)
+                inputs = {"pixels": resize(frame.rgb, self.size, self.size)}
+                yield Sample(largest.track, frame.time, box_in(frame, largest.face), inputs)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, TypeVar
 
 import numpy as np
@@ -18,6 +18,8 @@ K = TypeVar("K")
 Rng = np.random.Generator
 Draw = Callable[[int, int], list[Inputs]]
 """Given an epoch and a position in it, the inputs of one or more examples, each with its `label`."""
+
+_SMALL, _KEPT = 16_000, 50_000  # Samples under this many bytes cost more to unpack than to learn from.
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,9 +41,13 @@ class Examples:
     val: Sequence[Example]
     held_frames: Sequence[Example] = ()
     """With a split by frame: frames, of the same videos, that neither training nor validation sees."""
+    _kept: dict[int, Inputs] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def load(self, example: Example) -> Inputs:
-        return self.cache.inputs(example.sample) | {"label": np.array(example.fake, np.float32)}
+        inputs = self._kept.get(example.sample.id) or self.cache.inputs(example.sample)
+        if len(self._kept) < _KEPT and sum(array.nbytes for array in inputs.values()) < _SMALL:
+            self._kept[example.sample.id] = inputs
+        return inputs | {"label": np.array(example.fake, np.float32)}
 
 
 def _of_file(entry: Entry, samples: Sequence[Stored]) -> list[Example]:
@@ -56,8 +62,13 @@ def _of_file(entry: Entry, samples: Sequence[Stored]) -> list[Example]:
 
 
 def gather(
-    prepared: Prepared, entries: Iterable[Entry], split_by: Literal["group", "frame"], seed: int
+    prepared: Prepared,
+    entries: Iterable[Entry],
+    split_by: Literal["group", "frame"],
+    seed: int,
+    fold: tuple[int, int] = (0, 10),
 ) -> Examples:
+    """A split by frame holds out part `fold[0]` of `fold[1]`, and validates on a tenth of the pool."""
     splits: dict[Split | None, list[Example]] = defaultdict(list)
     for entry in entries:
         if entry.split != "test" and entry.digest in prepared.samples:
@@ -67,11 +78,13 @@ def gather(
         pool, train, val = train + val, [], []
         for same in grouped(pool, lambda example: example.fake).values():
             shuffled = [same[i] for i in np.random.default_rng(seed).permutation(len(same))]
+            held += shuffled[fold[0] :: fold[1]]
+            del shuffled[fold[0] :: fold[1]]
             tenth = max(len(same) // 10, 1)
-            held += shuffled[:tenth]
-            val += shuffled[tenth : 2 * tenth]
-            train += shuffled[2 * tenth :]
-    for name, examples in (("training", train), ("validation", val)):
+            val += shuffled[:tenth]
+            train += shuffled[tenth:]
+    parts = {"training": train, "validation": val} | ({"held-out": held} if split_by == "frame" else {})
+    for name, examples in parts.items():
         if lacking := {"real", "fake"} - {example.entry.label for example in examples}:
             cause = (
                 f" {len(prepared.skipped)} files gave no sample, such as: {prepared.skipped[0].reason}."

@@ -36,6 +36,8 @@ class Fitted:
     notes: list[str] = field(default_factory=list)
     leader: bool = True
     """False in all but one of the processes that train together."""
+    files: dict[str, bytes] = field(default_factory=dict)
+    """Further files for the model folder, by name."""
 
 
 def collate(draws: Sequence[Sequence[Inputs]]) -> Batch:
@@ -134,7 +136,7 @@ class _Loop(LightningModule):
             recipe.optimizer
         ]
         extra = {"momentum": 0.9} if recipe.optimizer == "sgd" else {}
-        tuned = [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+        tuned = self.network.groups(recipe.learning_rate)
         optimizer = kind(tuned, lr=recipe.learning_rate, weight_decay=recipe.weight_decay, **extra)
         if recipe.schedule == "plateau":
             plateau = optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.3, patience=1)
@@ -148,7 +150,7 @@ class _Loop(LightningModule):
         return {"optimizer": optimizer, "lr_scheduler": {"scheduler": scheduler, "interval": "step"}}
 
 
-def _precision(recipe: Recipe, on_gpu: bool) -> Any:
+def precision(recipe: Recipe, on_gpu: bool) -> Any:
     if recipe.precision != "auto":
         return recipe.precision
     if on_gpu:
@@ -156,14 +158,20 @@ def _precision(recipe: Recipe, on_gpu: bool) -> Any:
     return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
 
 
-def fit(recipe: Recipe, examples: Examples, work: Path) -> Fitted:
-    """Train the recipe's network, from the checkpoint in `work` if there is one, and keep its best epoch."""
+def begin(recipe: Recipe) -> bool:
+    """Seed PyTorch and give it its cores. Returns whether training is to run on a GPU."""
     on_gpu = recipe.accelerator != "cpu" and torch.cuda.is_available()
     if recipe.accelerator == "gpu" and not on_gpu:
         raise SettingError("PyTorch finds no CUDA GPU here. Leave `accelerator` unset to train on the CPU.")
     torch.manual_seed(recipe.seed)
     torch.set_num_threads(cores())
-    loop = _Loop(recipe, recipe.network(examples), examples)
+    return on_gpu
+
+
+def fit(recipe: Recipe, examples: Examples, work: Path, network: Detector | None = None) -> Fitted:
+    """Train the recipe's network, from the checkpoint in `work` if there is one, and keep its best epoch."""
+    on_gpu = begin(recipe)
+    loop = _Loop(recipe, network or recipe.network(examples), examples)
     checkpoint = work / "last.ckpt"
     saver = ModelCheckpoint(work, checkpoint.stem, enable_version_counter=False, save_on_train_epoch_end=True)
     bars = [RichProgressBar(console_kwargs={"stderr": True})] if sys.stderr.isatty() else []
@@ -174,7 +182,7 @@ def fit(recipe: Recipe, examples: Examples, work: Path) -> Fitted:
         trainer = Trainer(
             accelerator="cuda" if on_gpu else "cpu",
             devices=recipe.devices or "auto",
-            precision=_precision(recipe, on_gpu),
+            precision=precision(recipe, on_gpu),
             max_epochs=recipe.epochs,
             callbacks=[saver, *bars],
             logger=False,
@@ -188,7 +196,7 @@ def fit(recipe: Recipe, examples: Examples, work: Path) -> Fitted:
         )
         trainer.fit(loop, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
     loop.network.load_state_dict(loop.progress["best"])
-    notes = [f"The weights are those of epoch {loop.progress['best_epoch']}."]
+    notes = [*loop.network.notes, f"The weights are those of epoch {loop.progress['best_epoch']}."]
     return Fitted(
         loop.network.cpu().eval(),
         loop.progress["seconds"],

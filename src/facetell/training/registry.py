@@ -6,9 +6,10 @@ from typing import Any
 from facetell.errors import SettingError
 from facetell.tables import Table
 from facetell.training.default.recipe import Default
+from facetell.training.methods.recipes import METHODS
 from facetell.training.recipe import Recipe
 
-RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (Default(),)}
+RECIPES: dict[str, Recipe] = {recipe.name: recipe for recipe in (Default(), *METHODS)}
 
 
 def get_recipe(recipe: str | Recipe, settings: Mapping[str, object] | None = None) -> Recipe:

@@ -17,6 +17,7 @@ from facetell.datasets.loading import Source
 from facetell.datasets.prepare import Prepared, prepare_samples
 from facetell.datasets.shortcuts import shortcuts
 from facetell.errors import SettingError
+from facetell.faces.finders import YUNET
 from facetell.models import Card, read_card
 from facetell.models.card import CARD
 from facetell.tables import Table
@@ -101,8 +102,8 @@ def train(
     recipe = get_recipe(recipe, {**(settings or {}), **({} if epochs is None else {"epochs": epochs})})
     if not all(find_spec(package) for package in ("torch", "lightning", "timm", "onnxscript", "sklearn")):
         raise SettingError("Training needs more packages: install facetell with its `train` extra.")
-    if folds is not None and recipe.split_by == "frame":
-        raise SettingError("Folds keep groups together, so they cannot be combined with split_by=frame.")
+    if folds is not None and folds < 2:
+        raise SettingError(f"Cross-validation needs at least 2 folds, not {folds}.")
     if parent := recipe.parent():
         read_card(parent)
     out = Path(out).expanduser()
@@ -111,15 +112,15 @@ def train(
     manifest = _manifest(data)
     runs = {out: manifest}
     if folds is not None:
-        runs = {
-            out / f"fold-{n}": fold for n, fold in enumerate(datasets.folds(manifest, folds, recipe.seed), 1)
-        }
+        by_frame = recipe.split_by == "frame"  # Then `gather` deals the frames to the folds.
+        dealt = [manifest] * folds if by_frame else datasets.folds(manifest, folds, recipe.seed)
+        runs = {out / f"fold-{n}": fold for n, fold in enumerate(dealt, 1)}
     learnt_from = tuple(entry for entry in manifest.entries if entry.split != "test")
     prepared = prepare(replace(manifest, entries=learnt_from), recipe)
     work = _claim(out, recipe, list(runs.values()))
-    for folder, run in runs.items():
+    for number, (folder, run) in enumerate(runs.items()):
         if not (folder / CARD).exists():
-            _train_one(recipe, prepared, run, work / folder.name, folder)
+            _train_one(recipe, prepared, run, work / folder.name, folder, (number, folds or 10))
     shutil.rmtree(work)
     skipped = (
         [f"{len(prepared.skipped)} files gave no sample; `prepare` lists them."] if prepared.skipped else []
@@ -143,17 +144,25 @@ def _claim(out: Path, recipe: Recipe, runs: Sequence[Manifest]) -> Path:
     return work
 
 
-def _train_one(recipe: Recipe, prepared: Prepared, manifest: Manifest, work: Path, folder: Path) -> None:
+def _train_one(
+    recipe: Recipe, prepared: Prepared, manifest: Manifest, work: Path, folder: Path, fold: tuple[int, int]
+) -> None:
     from facetell.training.examples import gather
     from facetell.training.finish import finish
 
-    examples = gather(prepared, manifest.entries, recipe.split_by, recipe.seed)
+    examples = gather(prepared, manifest.entries, recipe.split_by, recipe.seed, fold)
     fitted = recipe.fit(examples, work)
     if not fitted.leader:
         raise SystemExit(0)
     staging = work / "model"
     shutil.rmtree(staging, ignore_errors=True)
     staging.mkdir(parents=True)
+    for name, content in fitted.files.items():
+        (staging / name).write_bytes(content)
+    if (finding := recipe.reading.finding).finder != "mtcnn":
+        # The folder gets its own copy, so that it scans offline and names no path of the trainer's.
+        shutil.copyfile(finding.yunet_file(), staging / YUNET)
+        recipe = recipe.with_settings({"reading.finding.finder": "yunet"})
     finish(recipe, examples, fitted, staging)
     examples.cache.close()
     folder.mkdir(exist_ok=True)

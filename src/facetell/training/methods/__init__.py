@@ -1,0 +1,1 @@
+"""The published methods. `recipes` holds their settings, and the other modules their PyTorch parts."""
