@@ -11,6 +11,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from facetell.errors import FacetellError
+    from facetell.evaluation.evaluate import evaluate
+    from facetell.reports.report import write_report
     from facetell.results import Result
     from facetell.scanning.many import scan_many
     from facetell.scanning.scanner import Scanner, scan
@@ -18,18 +20,31 @@ if TYPE_CHECKING:
     from facetell.training.train import prepare, train
 
 __version__ = "0.1.0"
-__all__ = ["FacetellError", "Result", "Scanner", "prepare", "recipes", "scan", "scan_many", "train"]
+__all__ = [
+    "FacetellError",
+    "Result",
+    "Scanner",
+    "evaluate",
+    "prepare",
+    "recipes",
+    "scan",
+    "scan_many",
+    "train",
+    "write_report",
+]
 
 # Each name is imported when it is first used, so that the command starts at once.
 _HOMES = {
     "FacetellError": "errors",
     "Result": "results",
     "Scanner": "scanning.scanner",
+    "evaluate": "evaluation.evaluate",
     "prepare": "training.train",
     "recipes": "training.registry",
     "scan": "scanning.scanner",
     "scan_many": "scanning.many",
     "train": "training.train",
+    "write_report": "reports.report",
 }
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -14,7 +14,7 @@ from facetell.errors import SettingError
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from facetell.results import Verdict
+    from facetell.results import Result, Verdict
 
 _INTERRUPTED = 130
 
@@ -28,6 +28,10 @@ def scan(
     csv: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Also write a row for each file here.")
     ] = None,
+    report: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, metavar="FILE.html", help="Also write a page with the evidence here."),
+    ] = None,
 ) -> None:
     """Give a verdict for every face in photos and videos.
 
@@ -37,19 +41,23 @@ def scan(
 
     from facetell.reports import terminal
     from facetell.reports.spreadsheet import results_csv
-    from facetell.scanning.many import list_files, scan_files
+    from facetell.scanning.many import list_files
 
     files = list_files(paths)
     if not files:
         raise SettingError(f"There is no photo or video in {', '.join(paths)}.")
     _check_output("--csv", csv, (".csv", ".txt"))
+    _check_output("--report", report, (".html", ".htm"))
+    if csv and report and csv.resolve() == report.resolve():
+        raise SettingError("--csv and --report need different files.")
     console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
     verdicts: Counter[Verdict] = Counter()
+    unchecked = False
     with ExitStack() as stack:
         add_row = stack.enter_context(results_csv(csv)) if csv else None
         advance = stack.enter_context(_progress_bar(len(files), console))
         try:
-            for result in stack.enter_context(closing(scan_files(files, model, advance))):
+            for result in stack.enter_context(closing(_results(files, model, advance, report))):
                 if add_row:
                     add_row(result)
                 if json and sys.stdout.isatty():
@@ -59,14 +67,28 @@ def scan(
                 else:
                     console.print(*([] if verdicts else [terminal.header()]), terminal.row(result))
                 verdicts[result.verdict] += 1
+                if origin := result.provenance:
+                    unchecked |= origin.credentials == "unchecked" and not origin.problems
                 advance(result.path, None)
         except KeyboardInterrupt:
-            unwritten = f" {csv} was not written." if csv else ""
+            unwritten = "".join(f" {path} was not written." for path in (csv, report) if path)
             print(f"Stopped after {verdicts.total():,} of {len(files):,} files.{unwritten}", file=sys.stderr)
             raise typer.Exit(_INTERRUPTED) from None
     if not json:
-        console.print(terminal.footer(verdicts))
+        console.print(terminal.footer(verdicts, unchecked))
     raise typer.Exit(1 if verdicts["error"] else 0)
+
+
+def _results(
+    files: list[str], model: str, progress: Callable[[str, float], None], report: Path | None
+) -> Generator["Result", None, None]:
+    if report:
+        from facetell.reports.report import reported
+
+        return reported(files, report, model, progress)
+    from facetell.scanning.many import scan_files
+
+    return scan_files(files, model, progress)
 
 
 def _check_output(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:

@@ -9,7 +9,8 @@ from facetell.storage import csv_rows
 
 _COLUMNS = (
     *("path", "verdict", "score", "reason", "suspected", "kind", "width", "height", "duration"),
-    *("faces", "fake_faces", "segments", "warnings", "model", "model_version", "format"),
+    *("faces", "fake_faces", "segments", "warnings", "declares", "credentials", "signer"),
+    *("model", "model_version", "format"),
 )
 
 
@@ -19,7 +20,8 @@ def results_csv(path: Path) -> Iterator[Callable[[Result], None]]:
     with csv_rows(path) as write:
 
         def add(result: Result) -> None:
-            cells = dict(result) | {
+            cells = dict(result) | dict(result.provenance or ())
+            cells |= {
                 "faces": len(result.faces),
                 "fake_faces": sum(face.verdict == "likely_fake" for face in result.faces),
                 "segments": "; ".join(
@@ -27,7 +29,7 @@ def results_csv(path: Path) -> Iterator[Callable[[Result], None]]:
                 ),
                 "warnings": "; ".join(result.warnings),
             }
-            write(cells[column] for column in _COLUMNS)
+            write(cells.get(column) for column in _COLUMNS)
 
         write(_COLUMNS)
         yield add

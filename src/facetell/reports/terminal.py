@@ -1,10 +1,12 @@
 """Scan results as rows that can be printed one by one, as files finish."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from rich.table import Table
 from rich.text import Text
 
+from facetell.reports.wording import NO_EXTRA, credentials_line
 from facetell.results import MEANING, FaceResult, Result, Verdict, spans
 from facetell.tables import printable
 
@@ -16,6 +18,7 @@ _STYLES: dict[Verdict, str] = {
     "error": "magenta",
 }
 _FACES_SHOWN = 8
+_TRACE_SHOWN = 100
 
 
 def _grid() -> Table:
@@ -46,10 +49,20 @@ def _describe(face: FaceResult) -> Text:
     return Text.assemble(f"  face {face.id}: ", verdict, f" {_score(face.score)}, {', '.join(details)}")
 
 
+def _origin(result: Result) -> Iterator[str]:
+    if origin := result.provenance:
+        if origin.credentials not in ("none", "unchecked") or origin.problems:
+            yield credentials_line(origin)
+        for trace in origin.traces:
+            yield f"{trace.source}: {trace.text[:_TRACE_SHOWN]}{'...' * (len(trace.text) > _TRACE_SHOWN)}"
+
+
 def row(result: Result) -> Table:
-    """A file's verdict. Under it stand its reason, its warnings, and its faces if one is fake or there are several."""
-    lines = [Text(printable(result.path))]
-    lines += [Text(f"  {printable(note)}", "dim") for note in (result.reason, *result.warnings) if note]
+    """A file's verdict. Under it stand its notes, and its faces if one is fake or there are several."""
+    declaration = f"[{result.declaration}] " if result.declaration else ""
+    lines = [Text.assemble((declaration, "bold red"), printable(result.path))]
+    notes = (result.reason, *result.warnings, *_origin(result))
+    lines += [Text(f"  {printable(note)}", "dim") for note in notes if note]
     if len(result.faces) > 1 or result.verdict == "likely_fake":
         faces = sorted(result.faces, key=lambda face: (face.verdict != "likely_fake", -(face.score or 0)))
         shown = max(_FACES_SHOWN, sum(face.verdict == "likely_fake" for face in faces))
@@ -66,6 +79,8 @@ def _counted(verdicts: Counter[Verdict]) -> str:
     return ", ".join(f"{verdicts[verdict]:,} {verdict}" for verdict in _STYLES if verdicts[verdict])
 
 
-def footer(verdicts: Counter[Verdict]) -> Text:
+def footer(verdicts: Counter[Verdict], unchecked: bool = False) -> Text:
+    """The totals. `unchecked` is for a scan that could not look for Content Credentials."""
     total = verdicts.total()
-    return Text.assemble(f"\n{total:,} file{'s' * (total != 1)}: {_counted(verdicts)}.\n", (MEANING, "dim"))
+    notes = MEANING + (f"\n{NO_EXTRA}" if unchecked else "")
+    return Text.assemble(f"\n{total:,} file{'s' * (total != 1)}: {_counted(verdicts)}.\n", (notes, "dim"))

@@ -10,6 +10,7 @@ from facetell.results import Result
 from facetell.workers import in_workers
 
 if TYPE_CHECKING:
+    from facetell.scanning.evidence import Evidence
     from facetell.scanning.scanner import Scanner
 
 Place = str | os.PathLike[str]
@@ -40,16 +41,35 @@ def _scan(model: str, path: str) -> Result:
     return worker_scanner(model).scan(path)
 
 
+def _examine(model: str, path: str) -> "Evidence":
+    return worker_scanner(model).examine(path).with_one_still()
+
+
+def lost(model: str, path: str, error: Exception) -> Result:
+    """The result for a file that cost its worker."""
+    return Result(path=path, model=model, verdict="error", reason=str(error))
+
+
 def scan_files(
     files: Sequence[str], model: Place = "default", progress: Callable[[str, float], None] | None = None
 ) -> Generator[Result, None, None]:
     """A result for each file, in order. `progress` hears how far each file that is being read has come."""
     name = os.fspath(model)
+    return in_workers(partial(_scan, name), files, partial(lost, name), progress)
 
-    def lost(path: str, error: Exception) -> Result:
-        return Result(path=path, model=name, verdict="error", reason=str(error))
 
-    return in_workers(partial(_scan, name), files, lost, progress)
+def examine_files(
+    files: Sequence[str], model: Place = "default", progress: Callable[[str, float], None] | None = None
+) -> Generator["Evidence", None, None]:
+    """As `scan_files`, with the evidence that a report shows."""
+    from facetell.scanning.evidence import Evidence, sha256
+
+    name = os.fspath(model)
+
+    def bare(path: str, error: Exception) -> Evidence:
+        return Evidence(lost(name, path, error), sha256(path))
+
+    return in_workers(partial(_examine, name), files, bare, progress)
 
 
 def scan_many(paths: Place | Iterable[Place], model: Place = "default") -> Iterator[Result]:

@@ -7,8 +7,10 @@ from itertools import islice
 
 from facetell.errors import MediaError
 from facetell.media import Media, open_media
-from facetell.models import Model
+from facetell.media.provenance import read_provenance
+from facetell.models import Model, Output
 from facetell.results import Result
+from facetell.scanning.evidence import Collector, Evidence, sha256
 from facetell.scanning.verdicts import Look, judge
 
 
@@ -25,15 +27,25 @@ class Scanner:
 
     def scan(self, path: str | os.PathLike[str]) -> Result:
         """The result for one file. One that cannot be read gives the verdict `error`, and raises nothing."""
+        return self._scan(os.fspath(path), None)
+
+    def examine(self, path: str | os.PathLike[str]) -> Evidence:
+        """The same result as `scan`, with the pictures and heat maps that show what it rests on."""
+        collector = Collector(self.model)
+        result = self._scan(os.fspath(path), collector)
+        return Evidence(result, sha256(path), collector.stills(result), collector.views(result))
+
+    def _scan(self, path: str, collector: Collector | None) -> Result:
         try:
             with open_media(path) as media:
-                return self.scan_media(media, os.fspath(path))
+                result = self.scan_media(media, path, collector)
         except MediaError as error:
-            return Result(path=os.fspath(path), model=self.model.name, verdict="error", reason=str(error))
+            return Result(path=path, model=self.model.name, verdict="error", reason=str(error))
+        return result.model_copy(update={"provenance": read_provenance(path)})
 
-    def scan_media(self, media: Media, path: str) -> Result:
-        """The result for media that is already open, under the name `path`."""
-        judgement = judge(self._looks(media), self.model.card, media.duration)
+    def scan_media(self, media: Media, path: str, collector: Collector | None = None) -> Result:
+        """The result for the pixels of media that is already open, under the name `path`."""
+        judgement = judge(self._looks(media, collector), self.model.card, media.duration)
         unread = (media.warning,) if media.warning else ()
         return Result(
             path=path,
@@ -46,16 +58,24 @@ class Scanner:
             **judgement._replace(warnings=unread + judgement.warnings)._asdict(),
         )
 
-    def _looks(self, media: Media) -> Iterator[Look]:
-        samples = self.reading.samples(media)
+    def _looks(self, media: Media, collector: Collector | None) -> Iterator[Look]:
+        samples = self.reading.samples(collector.watch(media) if collector else media)
         network, limits = self.model.network, self.model.card.limits
         while batch := list(islice(samples, network.batch_size)):
             usable = [sample.inputs for sample in batch if not sample.unusable]
-            logits = iter(network.run(usable).logits.tolist() if usable else ())
+            outputs = _rows(network.run(usable)) if usable else iter(())
             for sample in batch:
                 doubt = sample.unusable or limits.doubt(max(sample.box[2:]), sample.inputs)
-                output = None if sample.unusable else tuple(next(logits))
-                yield Look(sample.track, sample.time, sample.box, output, doubt)
+                output = None if sample.unusable else next(outputs)
+                if collector and output:
+                    collector.add(sample, output, clear=not doubt)
+                logits = tuple(output.logits[0].tolist()) if output else None
+                yield Look(sample.track, sample.time, sample.box, logits, doubt)
+
+
+def _rows(output: Output) -> Iterator[Output]:
+    for at in range(len(output.logits)):
+        yield Output(output.logits[at : at + 1], None if output.heat is None else output.heat[at : at + 1])
 
 
 @cache
