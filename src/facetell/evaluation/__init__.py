@@ -1,0 +1,1 @@
+"""Scores and labels become metrics, with intervals."""
