@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from facetell.errors import FacetellError
     from facetell.evaluation.evaluate import evaluate
     from facetell.reports.report import write_report
+    from facetell.reports.evaluation import save_evaluation
     from facetell.results import Result
     from facetell.scanning.many import scan_many
     from facetell.scanning.scanner import Scanner, scan
@@ -27,6 +28,7 @@ __all__ = [
     "evaluate",
     "prepare",
     "recipes",
+    "save_evaluation",
     "scan",
     "scan_many",
     "train",
@@ -41,6 +43,7 @@ _HOMES = {
     "evaluate": "evaluation.evaluate",
     "prepare": "training.train",
     "recipes": "training.registry",
+    "save_evaluation": "reports.evaluation",
     "scan": "scanning.scanner",
     "scan_many": "scanning.many",
     "train": "training.train",

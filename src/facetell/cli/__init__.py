@@ -9,13 +9,13 @@ from typing import Annotated
 import typer
 
 from facetell import __version__
-from facetell.cli import scan, serve, train
+from facetell.cli import evaluate, scan, serve, train
 from facetell.errors import FacetellError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for command in (scan.scan, train.prepare, train.train, train.recipes, serve.serve):
+for command in (scan.scan, train.prepare, train.train, evaluate.evaluate, train.recipes, serve.serve):
     app.command()(command)
 
 

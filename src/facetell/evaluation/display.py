@@ -31,7 +31,7 @@ def _shown(estimate: Estimate | None, percent: bool = False, sign: str = "") -> 
         part if part is None else format(part * 100 if percent else part, f"{sign}z.{1 if percent else 3}f")
         for part in (estimate.value, estimate.low, estimate.high)
     )
-    return f"{value} [{low},\u00a0{high}]" if low else f"{value}"
+    return f"{value} [{low}, {high}]" if low else f"{value}"
 
 
 def _auc(figures: Figures) -> str:
@@ -67,21 +67,35 @@ def title(row: Row) -> str:
     return " on ".join(_names(row))
 
 
+def _overview(
+    name: str,
+    rows: Sequence[Row],
+    columns: Sequence[str],
+    cells: Sequence[Sequence[object]],
+    notes: list[str],
+) -> Table:
+    """A line for each row. A single model is named in the title, which leaves a terminal room for figures."""
+    skip = int(len({row.model for row in rows}) == 1)
+    lines = [[*_names(row), *line][skip:] for row, line in zip(rows, cells, strict=True)]
+    heading = f"{_names(rows[0])[0]}: {name}" if skip else name.capitalize()
+    return Table(heading, ["model", "data set", *columns][skip:], lines, notes)
+
+
 def comparison(rows: Sequence[Row]) -> Table:
-    columns = ("model", "data set", "real", "fake", "unscored", "AUC", "accuracy", "training", "per file")
+    columns = ("real", "fake", "unscored", "AUC", "accuracy", "training", "per file")
     cells = [
         [
-            *(*_names(row), row.real, row.fake, row.unscored, _auc(row), _shown(row.by_file["accuracy"])),
+            *(row.real, row.fake, row.unscored, _auc(row), _shown(row.by_file["accuracy"])),
             *(_duration(row.training_seconds), _duration(row.seconds_per_file)),
         ]
         for row in rows
     ]
-    return Table(f"By file, {rows[0].split} split, with 95 % intervals", columns, cells, _footnote(rows))
+    files = "all files" if rows[0].split == "all" else f"the {rows[0].split} split"
+    return _overview(f"{files}, by file, with 95 % intervals", rows, columns, cells, _footnote(rows))
 
 
 def verdicts(rows: Sequence[Row]) -> Table:
-    cells = [[*_names(row), *_rates(row)] for row in rows]
-    return Table("Verdicts, in %", ("model", "data set", *_RATES), cells, [_VERDICTS])
+    return _overview("verdicts, in %", rows, _RATES, [_rates(row) for row in rows], [_VERDICTS])
 
 
 def metrics(row: Row, beta: float) -> Table:

@@ -42,11 +42,11 @@ class Row(Figures):
             if count
         ]
         if ties:
+            files = "files" if self.split == "all" else f"{self.split} files"
             fate = "They are left out of every figure" if seen.left_out else "They flatter the figures"
             remedy = "`--seen keep` counts them" if seen.left_out else "`--seen skip` leaves them out"
             found.append(
-                f"{self.model} has seen files of {self.dataset} ({self.split} split): {', '.join(ties)}. "
-                f"{fate}; {remedy}."
+                f"{self.model} has seen {files} of {self.dataset}: {', '.join(ties)}. {fate}; {remedy}."
             )
         if seen.left_out and (others := seen.left_out - seen.trained - seen.calibrated - seen.related):
             found.append(

@@ -111,7 +111,9 @@ def select(
             f"The {split} split has {in_split:,} of {len(entries):,} files. `--split all` takes all."
         )
     if limit:
-        notes.append(f"At most {limit:,} files of each data set and label were drawn, with seed {seed}.")
+        notes.append(
+            f"A sample, with seed {seed}: at most {limit:,} of each data set's reals and of its fakes."
+        )
     picked = {model: tie[chosen] for model, tie in ties.items()}
     return Selection(
         tuple(entries[i] for i in chosen), groups[chosen], picked, datasets, counts, tuple(notes)
