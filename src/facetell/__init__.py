@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from facetell.errors import FacetellError
     from facetell.evaluation.evaluate import evaluate
-    from facetell.reports.report import write_report
     from facetell.reports.evaluation import save_evaluation
+    from facetell.reports.report import write_report
     from facetell.results import Result
     from facetell.scanning.many import scan_many
     from facetell.scanning.scanner import Scanner, scan

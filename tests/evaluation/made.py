@@ -16,6 +16,7 @@ from facetell.models import Calibration, Card, Thresholds, Training
 from facetell.models.model import digest_keys
 
 REAL, FAKE = 0.55, 1.0
+HOSTILE = "=<script>[red]\x1b"
 
 
 @cache
