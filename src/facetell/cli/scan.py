@@ -24,6 +24,12 @@ def scan(
         list[str], typer.Argument(metavar="PATH...", help="Photos, videos, and folders of them.")
     ],
     model: Annotated[str, typer.Option(metavar="NAME|FOLDER", help="The model to judge with.")] = "default",
+    finder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="mtcnn|yunet|FILE.onnx", help="Find faces with this, not the model's own choice."
+        ),
+    ] = None,
     json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each file.")] = False,
     csv: Annotated[
         Path | None, typer.Option(dir_okay=False, help="Also write a row for each file here.")
@@ -57,7 +63,7 @@ def scan(
         add_row = stack.enter_context(results_csv(csv)) if csv else None
         advance = stack.enter_context(_progress_bar(len(files), console))
         try:
-            for result in stack.enter_context(closing(_results(files, model, advance, report))):
+            for result in stack.enter_context(closing(_results(files, model, finder, advance, report))):
                 if add_row:
                     add_row(result)
                 if json and sys.stdout.isatty():
@@ -80,15 +86,19 @@ def scan(
 
 
 def _results(
-    files: list[str], model: str, progress: Callable[[str, float], None], report: Path | None
+    files: list[str],
+    model: str,
+    finder: str | None,
+    progress: Callable[[str, float], None],
+    report: Path | None,
 ) -> Generator["Result", None, None]:
     if report:
         from facetell.reports.report import reported
 
-        return reported(files, report, model, progress)
+        return reported(files, report, model, progress, finder)
     from facetell.scanning.many import scan_files
 
-    return scan_files(files, model, progress)
+    return scan_files(files, model, progress, finder)
 
 
 def _check_output(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:

@@ -26,6 +26,10 @@ _MARKS = (b"c2pa", b"jumb", b"dc/terms")  # The last is the namespace of a link 
 _UNTRUSTED = "signingCredential.untrusted"
 
 
+def _trust_list() -> str:
+    return os.environ.get("FACETELL_TRUST_LIST", "")
+
+
 @cache
 def _context(trust_list: str) -> "c2pa.Context":
     import c2pa
@@ -42,10 +46,18 @@ def _context(trust_list: str) -> "c2pa.Context":
         raise SettingError(f"FACETELL_TRUST_LIST must name a PEM file of certificates: {error}.") from error
 
 
+def check_trust_list() -> None:
+    """Raise now, and not at the first signed file, if `$FACETELL_TRUST_LIST` is wrong."""
+    if _trust_list() and find_spec("c2pa"):
+        _context(_trust_list())
+
+
 def _may_hold_manifest(file: BinaryIO) -> bool:
+    if file.seek(0, os.SEEK_END) > _SEARCHED:
+        return True
     file.seek(0)
-    head = file.read(_SEARCHED)
-    return len(head) == _SEARCHED or any(mark in head for mark in _MARKS)
+    content = file.read()
+    return any(mark in content for mark in _MARKS)
 
 
 def read_credentials(file: BinaryIO) -> Provenance:
@@ -56,7 +68,7 @@ def read_credentials(file: BinaryIO) -> Provenance:
         return Provenance(credentials="none")
     import c2pa
 
-    context = _context(os.environ.get("FACETELL_TRUST_LIST", ""))
+    context = _context(_trust_list())
     file.seek(0)
     try:
         # The library goes by the content, and wants a type only for when it recognises none.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from html import unescape
 
 from facetell.results import Declared, Trace
 
@@ -45,8 +46,6 @@ def source_type(source: str, value: str) -> Trace:
 
 
 def xmp_fields(packet: str) -> Iterator[tuple[str, str]]:
-    from html import unescape
-
     for name, *values in _XMP_PROPERTY.findall(packet):
         yield name, unescape("".join(values))
 

@@ -16,7 +16,7 @@ from facetell.reports import drawing, wording
 from facetell.reports.pages import write_page
 from facetell.results import Result, clock, spans
 from facetell.scanning.evidence import Evidence, by_suspicion
-from facetell.scanning.many import Place, examine_files, list_files
+from facetell.scanning.many import Place, Progress, examine_files, list_files
 from facetell.storage import replacing
 
 IN_FULL = 40
@@ -81,24 +81,30 @@ class Report:
 
 
 def reported(
-    files: Sequence[str], target: Path, model: Place, progress: Callable[[str, float], None] | None = None
+    files: Sequence[str],
+    target: Path,
+    model: Place,
+    progress: Progress | None = None,
+    finder: Place | None = None,
 ) -> Generator[Result, None, None]:
     """Give each file's result as it comes, and write the report after the last."""
     report = Report(read_card(model))
     with replacing(target) as scratch:
         scratch.touch()  # A place that cannot be written to is found before the scan, and not after it.
-        with closing(examine_files(files, model, progress)) as examined:
+        with closing(examine_files(files, model, progress, finder)) as examined:
             for evidence in examined:
                 report.add(evidence)
                 yield evidence.result
         write_page(scratch, "report.html", **report.values())
 
 
-def write_report(paths: Place | Iterable[Place], target: Place, model: Place = "default") -> list[Result]:
+def write_report(
+    paths: Place | Iterable[Place], target: Place, model: Place = "default", finder: Place | None = None
+) -> list[Result]:
     """Scan files and folders, and write the page that `facetell scan --report` writes.
 
     facetell.write_report("photos", "photos.html")
     """
     if Path(target).suffix.lower() not in (".html", ".htm"):
         raise SettingError(f"A report's name must end in .html, which {os.fspath(target)} does not.")
-    return list(reported(list_files(paths), Path(target), model))
+    return list(reported(list_files(paths), Path(target), model, finder=finder))

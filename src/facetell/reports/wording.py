@@ -72,4 +72,4 @@ def explanation(result: Result) -> str:
     if result.verdict == "no_face":
         return "Only faces are examined, so the pixel check says nothing about this file."
     reason = sentence(result.reason or "no reason is known")
-    return f"{reason} Treat the file as unchecked."
+    return f"{reason} {'Nothing was checked' if result.verdict == 'error' else 'It may be real or fake'}."

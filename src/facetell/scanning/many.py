@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from facetell.scanning.scanner import Scanner
 
 Place = str | os.PathLike[str]
+Progress = Callable[[str, float], None]
 
 
 def list_files(paths: Place | Iterable[Place]) -> list[str]:
@@ -30,19 +31,19 @@ def list_files(paths: Place | Iterable[Place]) -> list[str]:
 
 
 @cache
-def worker_scanner(model: str) -> "Scanner":
+def worker_scanner(model: str, finder: Place | None = None) -> "Scanner":
     """The scanner of a worker process. Only workers load the decoders and the networks."""
     from facetell.scanning.scanner import Scanner
 
-    return Scanner(model)
+    return Scanner(model, finder)
 
 
-def _scan(model: str, path: str) -> Result:
-    return worker_scanner(model).scan(path)
+def _scan(model: str, finder: Place | None, path: str) -> Result:
+    return worker_scanner(model, finder).scan(path)
 
 
-def _examine(model: str, path: str) -> "Evidence":
-    return worker_scanner(model).examine(path).with_one_still()
+def _examine(model: str, finder: Place | None, path: str) -> "Evidence":
+    return worker_scanner(model, finder).examine(path).with_one_still()
 
 
 def lost(model: str, path: str, error: Exception) -> Result:
@@ -51,15 +52,21 @@ def lost(model: str, path: str, error: Exception) -> Result:
 
 
 def scan_files(
-    files: Sequence[str], model: Place = "default", progress: Callable[[str, float], None] | None = None
+    files: Sequence[str],
+    model: Place = "default",
+    progress: Progress | None = None,
+    finder: Place | None = None,
 ) -> Generator[Result, None, None]:
     """A result for each file, in order. `progress` hears how far each file that is being read has come."""
     name = os.fspath(model)
-    return in_workers(partial(_scan, name), files, partial(lost, name), progress)
+    return in_workers(partial(_scan, name, finder), files, partial(lost, name), progress)
 
 
 def examine_files(
-    files: Sequence[str], model: Place = "default", progress: Callable[[str, float], None] | None = None
+    files: Sequence[str],
+    model: Place = "default",
+    progress: Progress | None = None,
+    finder: Place | None = None,
 ) -> Generator["Evidence", None, None]:
     """As `scan_files`, with the evidence that a report shows."""
     from facetell.scanning.evidence import Evidence, sha256
@@ -69,13 +76,15 @@ def examine_files(
     def bare(path: str, error: Exception) -> Evidence:
         return Evidence(lost(name, path, error), sha256(path))
 
-    return in_workers(partial(_examine, name), files, bare, progress)
+    return in_workers(partial(_examine, name, finder), files, bare, progress)
 
 
-def scan_many(paths: Place | Iterable[Place], model: Place = "default") -> Iterator[Result]:
+def scan_many(
+    paths: Place | Iterable[Place], model: Place = "default", finder: Place | None = None
+) -> Iterator[Result]:
     """Scan files and folders as the command does.
 
     for result in facetell.scan_many(["holiday.mov", "photos"]):
         print(result.path, result.verdict)
     """
-    return scan_files(list_files(paths), model)
+    return scan_files(list_files(paths), model, finder=finder)

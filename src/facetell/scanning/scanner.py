@@ -6,11 +6,14 @@ from functools import cache
 from itertools import islice
 
 from facetell.errors import MediaError
+from facetell.faces import open_finder
 from facetell.media import Media, open_media
+from facetell.media.credentials import check_trust_list
 from facetell.media.provenance import read_provenance
 from facetell.models import Model, Output
 from facetell.results import Result
 from facetell.scanning.evidence import Collector, Evidence, sha256
+from facetell.scanning.many import Place
 from facetell.scanning.verdicts import Look, judge
 
 
@@ -19,17 +22,24 @@ class Scanner:
 
     scanner = Scanner(model="default")
     scanner.scan("holiday.mov").verdict
+
+    `finder` is `mtcnn`, `yunet` or the path of YuNet's ONNX file. It replaces the model's own face finder.
     """
 
-    def __init__(self, model: str | os.PathLike[str] = "default") -> None:
+    def __init__(self, model: Place = "default", finder: Place | None = None) -> None:
         self.model = Model(model)
-        self.reading = self.model.card.reading
+        reading = self.model.card.reading
+        finding = reading.finding.resolved(self.model.folder, finder)
+        self.reading = reading.model_copy(update={"finding": finding})
+        # A wrong setting is the fault of the call, and not of some file.
+        open_finder(finding)
+        check_trust_list()
 
-    def scan(self, path: str | os.PathLike[str]) -> Result:
+    def scan(self, path: Place) -> Result:
         """The result for one file. One that cannot be read gives the verdict `error`, and raises nothing."""
         return self._scan(os.fspath(path), None)
 
-    def examine(self, path: str | os.PathLike[str]) -> Evidence:
+    def examine(self, path: Place) -> Evidence:
         """The same result as `scan`, with the pictures and heat maps that show what it rests on."""
         collector = Collector(self.model)
         result = self._scan(os.fspath(path), collector)
@@ -83,11 +93,11 @@ def _bundled() -> Scanner:
     return Scanner()
 
 
-def scan(path: str | os.PathLike[str], model: str | os.PathLike[str] = "default") -> Result:
+def scan(path: Place, model: Place = "default", finder: Place | None = None) -> Result:
     """The result for one photo or video.
 
     facetell.scan("holiday.mov").verdict
 
     The default model stays loaded between calls. To keep another loaded, use a `Scanner`.
     """
-    return (_bundled() if model == "default" else Scanner(model)).scan(path)
+    return (_bundled() if model == "default" and not finder else Scanner(model, finder)).scan(path)
