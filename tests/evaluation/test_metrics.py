@@ -90,9 +90,16 @@ def test_intervals_match_a_plain_bootstrap():
     draws = np.random.default_rng(1).integers(300, size=(1000, 300))
     plain = [measure(Tally.of(fake[draw], score[draw]), 2) for draw in draws]
     found = estimates(fake, score)
-    for name in ("auc", "f1", "mcc", "loss", "average_precision", "eer", "calibration_error"):
+    for name in ("auc", "f1", "mcc", "loss", "average_precision", "eer"):
         low, high = np.quantile([draw[name] for draw in plain], [0.025, 0.975])
         assert (found[name].low, found[name].high) == pytest.approx((low, high), abs=0.12 * (high - low))
+
+
+def test_a_calibrated_model_may_have_no_calibration_error():
+    rng = np.random.default_rng(0)
+    score = rng.integers(1, 100, 400) / 100
+    error = estimates(rng.random(400) < score, score)["calibration_error"]
+    assert error.low < 0.01 < error.value
 
 
 def test_merging_groups_and_scores_hardly_moves_an_interval(monkeypatch):

@@ -138,9 +138,11 @@ class Resampler:
         support = {name: (self.groups(files[among]), int(among.sum())) for name, among in counted.items()}
         support |= dict.fromkeys(_NO_SHARES, (0, 0))
         pairs = min(support["recall"][0], support["specificity"][0]), 0
-        return {
-            name: _centred(exact[name], drawn[name]).estimate(*support.get(name, pairs)) for name in exact
-        }
+        resampled = {name: _centred(exact[name], drawn[name]) for name in exact}
+        # Noise only ever adds to this error, so its resamples lie too high. They count mirrored too.
+        value, draws = resampled["calibration_error"]
+        resampled["calibration_error"] = Resampled(value, np.append(draws, np.maximum(2 * value - draws, 0)))
+        return {name: figure.estimate(*support.get(name, pairs)) for name, figure in resampled.items()}
 
 
 def _centred(exact: Values, merged: Values) -> Resampled:

@@ -106,7 +106,7 @@ def metrics(row: Row, beta: float) -> Table:
         if estimate or row.by_frame.get(key)
     ]
     columns = ("metric", f"by file ({row.real + row.fake - row.unscored:,})", f"by frame ({row.frames:,})")
-    return Table(f"{title(row)}: metrics, at the threshold 0.5", columns, cells)
+    return Table(f"{title(row)}: metrics at 0.5", columns, cells)
 
 
 def _without_blanks(name: str, columns: Sequence[str], cells: list[list[object]], notes: list[str]) -> Table:

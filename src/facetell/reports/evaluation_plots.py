@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from facetell.datasets.manifest import LABELS
 from facetell.evaluation.evaluate import Evaluation
 from facetell.evaluation.metrics import Tally
 from facetell.evaluation.rows import Row
-from facetell.evaluation.scoring import CLEAN
+from facetell.evaluation.scoring import CLEAN, VERDICTS
 from facetell.models import Card
-from facetell.results import Verdict
 
 _GRID = 400  # Points closer than this share of an axis are drawn as one.
+_CALLED = ("called real", "called fake")
 _QUARTERS = [(at / 4, f"{at / 4:g}") for at in range(5)]
 
 Ticks = Sequence[tuple[float, str]]
@@ -57,16 +55,15 @@ def _line(name: str, x: ArrayLike, y: ArrayLike) -> Line:
 def of_row(evaluation: Evaluation, row: Row) -> tuple[list[Matrix], list[Plot]]:
     """The confusion matrices, and where there are both classes, the ROC and calibration plots."""
     files, scans = evaluation.files(row), evaluation.scans[row.model][CLEAN]
-    fake = np.array([evaluation.selection.entries[i].label == LABELS[1] for i in files], bool)
+    fake = np.array([evaluation.selection.entries[i].label == "fake" for i in files], bool)
     scored = {"by file": scans.by_file(files), "by frame": scans.by_frame(files)}
     tallies = {name: Tally.of(fake[owners], scores) for name, (owners, scores) in scored.items()}
     matrices = [
-        Matrix(f"At 0.5, {name}", LABELS, np.reshape(tally.confusion(), (2, 2)).astype(int).tolist())
+        Matrix(f"At 0.5, {name}", _CALLED, np.reshape(tally.confusion(), (2, 2)).astype(int).tolist())
         for name, tally in tallies.items()
     ]
-    verdicts = get_args(Verdict)
-    said = [[int(scans.said(verdict, files[side]).sum()) for verdict in verdicts] for side in (~fake, fake)]
-    matrices.append(Matrix("Verdicts, by file", verdicts, said))
+    said = [[int(scans.said(verdict, files[side]).sum()) for verdict in VERDICTS] for side in (~fake, fake)]
+    matrices.append(Matrix("Verdicts, by file", VERDICTS, said))
     if row.auc is None:
         return matrices, []
     reliabilities = []
