@@ -94,8 +94,9 @@ def write_video(
     muxing=None,
     source="rgb24",
     setup=None,
+    rate=10,
 ):
-    """`times` are in milliseconds, and default to ten frames a second."""
+    """`times` are in milliseconds, and default to `rate` frames a second."""
     frames = list(frames)
     quality = {
         "libx264": {"crf": "12", "preset": "veryfast"},
@@ -106,9 +107,9 @@ def write_video(
     with av.open(str(path), "w", container, options=muxing or {}) as out:
         height, width = frames[0].shape[:2]
         stream = out.add_stream(
-            codec, 10, quality | (options or {}), width=width, height=height, pix_fmt=pixels
+            codec, rate, quality | (options or {}), width=width, height=height, pix_fmt=pixels
         )
-        stream.codec_context.time_base = Fraction(1, 1000 if times else 10)
+        stream.codec_context.time_base = Fraction(1, 1000 if times else rate)
         if setup:
             setup(stream)
         for index, rgb in enumerate(frames):

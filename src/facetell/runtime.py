@@ -1,6 +1,7 @@
 """ONNX Runtime sessions, set up the same way everywhere."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import onnxruntime
 
@@ -8,7 +9,7 @@ from facetell.workers import cores
 
 onnxruntime.disable_telemetry_events()
 
-Session = onnxruntime.InferenceSession
+Session: TypeAlias = onnxruntime.InferenceSession
 
 
 def open_session(path: Path) -> Session:

@@ -37,7 +37,30 @@ def test_frames_span_the_video_and_carry_their_own_time(sampling, count, last, f
     with open_media(path) as media:
         frames = list(media.frames(sampling))
     assert len(frames) == count
-    assert frames[-1].time == pytest.approx(last, abs=0.35)
+    assert frames[-1].time == pytest.approx(last, abs=sampling.step(20) / 2 + 0.01)
     assert [frame.rgb.mean() for frame in frames] == pytest.approx(
         [10 * frame.time for frame in frames], abs=3
     )
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        {"options": {"x264-params": "keyint=30:scenecut=0"}},
+        {"options": {"x264-params": "keyint=12:open-gop=1:scenecut=0"}},
+        {"options": {"x264-params": "keyint=70:min-keyint=5:open-gop=1"}},
+        {"codec": "libx265", "options": {"x265-params": "keyint=25:log-level=none"}},
+        {"codec": "libvpx-vp9", "container": "webm", "options": {"g": "20"}},
+        {"codec": "mpeg2video", "container": "mpegts", "options": {"g": "15", "bf": "2"}},
+    ],
+)
+def test_frames_are_the_same_when_others_are_left_undecoded(form, astronaut, tmp_path):
+    shots = [0] * 20 + [200] * 15 + [100] * 130 + [300] * 25 + [0] * 80
+    pictures = [astronaut[top : top + 64, at : at + 64] for at, top in enumerate(shots)]
+    path = write_video(tmp_path / "pan", pictures, rate=30, **form)
+    with open_media(path) as media:
+        every = {round(frame.time, 3): frame.rgb for frame in media.frames(Sampling(interval=0))}
+        sampled = list(media.frames(Sampling()))
+    assert media.warning is None
+    assert all(np.array_equal(frame.rgb, every[round(frame.time, 3)]) for frame in sampled)
+    assert np.diff([0, *(frame.time for frame in sampled), 9]).max() < 1.9

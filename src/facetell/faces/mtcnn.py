@@ -46,8 +46,9 @@ class _Pyramid:
     def reduced(self, reduction: float) -> Pixels:
         level, factor = self._level(reduction)
         small = cv2.resize(level, None, fx=factor / reduction, fy=factor / reduction)
+        edge = _BORDER
         return np.asarray(
-            cv2.copyMakeBorder(small, *[_BORDER] * 4, cv2.BORDER_CONSTANT, value=_GREY), np.uint8
+            cv2.copyMakeBorder(small, edge, edge, edge, edge, cv2.BORDER_CONSTANT, value=_GREY), np.uint8
         )
 
     def windows(self, squares: Floats, size: int) -> Pixels:
@@ -71,7 +72,7 @@ def _squares(boxes: Floats) -> Floats:
 def _suppress(rows: Floats, limit: float) -> Floats:
     """Of rows of a box and a logit, those that no surer one overlaps by more than `limit`."""
     sized = np.hstack([rows[:, :2], rows[:, 2:4] - rows[:, :2]]).tolist()
-    return rows[np.asarray(cv2.dnn.NMSBoxes(sized, rows[:, 4].tolist(), 0, limit), int)]
+    return rows.take(np.asarray(cv2.dnn.NMSBoxes(sized, rows[:, 4].tolist(), 0, limit), int), axis=0)
 
 
 def _distinct(rows: Floats) -> Floats:

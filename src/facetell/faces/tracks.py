@@ -10,9 +10,8 @@ import numpy as np
 from facetell.faces.face import Face, Finder, Floats
 from facetell.media import Frame, Pixels
 
-SMALLEST_FACE = 24
-"""Pixels. In a large picture the limit rises to a share of its longer side."""
-_PHOTO_SHARE, _VIDEO_SHARE = 1 / 80, 1 / 40
+# The smallest face looked for: so many pixels or, in a large picture, such a share of its longer side.
+_IN_PHOTOS, _IN_VIDEO = (24, 1 / 80), (36, 1 / 40)
 _SEARCH_EVERY = 0.45  # Seconds between searches of the whole frame. In between, known faces are followed.
 _PATIENCE = 3.1  # Seconds for which a track waits for its face to come back.
 _REACH = 1.5  # How far a face may move in a second, in face sizes.
@@ -83,8 +82,8 @@ def track_faces(
         if not search:
             faces = finder.follow(frame.rgb, faces)
         if search or len(faces) < known:
-            share = _VIDEO_SHARE if video else _PHOTO_SHARE
-            faces = finder.find(frame.rgb, max(SMALLEST_FACE, max(frame.rgb.shape) * share))
+            pixels, share = _IN_VIDEO if video else _IN_PHOTOS
+            faces = finder.find(frame.rgb, max(pixels, max(frame.rgb.shape) * share))
             searched = frame.time
         matched = _match(tracks, faces, frame.time)
         sightings = [

@@ -3,7 +3,7 @@
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from facetell.errors import MediaError
@@ -40,8 +40,7 @@ def open_media(path: str | os.PathLike[str]) -> Iterator[Media]:
             return
         from facetell.media.video import Video  # FFmpeg takes a while to load, and photos don't need it.
 
-        with closing(Video(file)) as video:
-            yield video
+        yield Video(file)
 
 
 def _is_media(path: str) -> bool:

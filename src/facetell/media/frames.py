@@ -28,8 +28,8 @@ class Frame:
 class Sampling(BaseModel):
     """Which frames of a video are read.
 
-    One every `interval` seconds, closer if that gives fewer than `min_frames`, and further apart if it gives
-    more than `max_frames`. An interval of 0 means consecutive frames from the start.
+    One every `interval` seconds, closer (down to 0.1 s) if that gives fewer than `min_frames`, and further apart
+    if it gives more than `max_frames`. An interval of 0 means consecutive frames from the start.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -41,7 +41,7 @@ class Sampling(BaseModel):
     def step(self, duration: float) -> float:
         if not self.interval:
             return 0.0
-        step = min(self.interval, duration / self.min_frames)
+        step = min(self.interval, max(duration / self.min_frames, 0.1))
         return max(step, duration / self.max_frames) if self.max_frames else step
 
 

@@ -68,7 +68,7 @@ class Adapted(nn.Module):
             return torch.addmm(self._exported(x) + self.bias, x @ self.down, self.up)
         if self.integer and x.is_cpu and torch.is_autocast_enabled("cpu"):
             x = x.bfloat16()
-            frozen = _IntegerProduct.apply(x, (self.weight, self.scale), self._transposed)  # type: ignore[no-untyped-call]
+            frozen = _IntegerProduct.apply(x, (self.weight, self.scale), self._transposed)
         else:
             frozen = x @ (self.weight * self.scale)
         result: Tensor = frozen.add_(self.bias.to(frozen.dtype)).addmm_(

@@ -58,7 +58,7 @@ def _warp(rgb: Pixels, rng: Rng, reach: float) -> Pixels:
         + size * reach * (bend * 0.5 + rng.normal(0, 0.6, 2))
         + (grid - size / 2) * rng.normal(0, 1.5 * reach)
     )
-    warped = cv2.remap(rgb, moved.astype(np.float32), None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)  # type: ignore[call-overload]
+    warped = cv2.remap(rgb, moved.astype(np.float32), None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REFLECT)
     return np.asarray(warped, np.uint8)
 
 

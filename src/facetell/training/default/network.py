@@ -130,7 +130,7 @@ class Clip(Detector):
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         logits, patches = self._read(pixels, None)
-        return logits, patches.mT.unflatten(2, (self.grid, self.grid))
+        return logits, patches.mT.reshape(-1, len(self.heads), self.grid, self.grid)
 
     def loss(self, batch: Batch) -> Tensor:
         """Each head learns its own kind of fake against real faces, and is hardly held to the other kind."""

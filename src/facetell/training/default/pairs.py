@@ -28,7 +28,7 @@ def kind_of(entry: Entry) -> int:
 
 
 def _any(items: Sequence[T], rng: Rng) -> T:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 class _Pool(Generic[T]):
@@ -86,7 +86,7 @@ class Pairs:
             fake = self._fakes.draw(rng)
             faces, kind = [self._load(self._partner(fake, rng)), self._load(fake)], kind_of(fake.entry)
         covering, framing, wearing = rng.integers(2**63, size=3)
-        pair = []
+        pair: list[Inputs] = []
         for label, face in enumerate(faces):
             covered = cover(face["pixels"], face["landmarks"], np.random.default_rng(covering))
             pixels = wear(reframe(covered, np.random.default_rng(framing)), np.random.default_rng(wearing))
@@ -94,9 +94,7 @@ class Pairs:
             altered = np.full((grid, grid), -1, np.float32)
             if masks:
                 visible = masks[label] * (covered == face["pixels"]).all(2)
-                altered = resize(reframe(visible, np.random.default_rng(framing)), grid, grid) / np.float32(
-                    255
-                )
+                altered[:] = resize(reframe(visible, np.random.default_rng(framing)), grid, grid) / 255
             pair.append(
                 {
                     "pixels": pixels,
