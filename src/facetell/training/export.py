@@ -23,16 +23,19 @@ def export(network: Detector, samples: Sequence[Inputs], folder: Path) -> tuple[
     """Write the network into `folder`. Returns it loaded, and its scores' mean distance from PyTorch's."""
     network.eval()
     example = collate([samples[:1] * (1 if network.quantised else 2)])
-    batched = None if network.quantised else tuple({0: torch.export.Dim.DYNAMIC} for _ in network.inputs)
+    arguments = tuple(example[name] for name in network.inputs)
+    batched = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
+    for name in network.inputs:
+        batched[example[name]] = {0: torch.export.Dim.DYNAMIC}
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):
         logging.getLogger(name).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             network,
-            tuple(example[name] for name in network.inputs),
+            arguments,
             input_names=network.inputs,
             output_names=network.outputs,
-            dynamic_shapes=batched,
+            dynamic_shapes=None if network.quantised else batched.dynamic_shapes(network, arguments),
             opset_version=18,
             optimize=not network.frozen(),  # Optimising renames tensors, and training goes on from them by name.
             verbose=False,
