@@ -1,10 +1,12 @@
 import hashlib
+import io
 import os
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 import facetell
 from facetell.features import Sample
@@ -53,6 +55,13 @@ def test_a_video_shows_its_most_suspect_moments(toy, tmp_path, astronaut):
     assert sorted(view.moment.time for view in found.views[0]) == [3, 4, 5]
     assert [still.time for still in found.stills] == list(range(9))
     assert found.with_one_still().stills[0].time in (3, 4, 5)
+
+
+def test_a_model_that_reads_no_picture_still_shows_the_face(toy, tmp_path, astronaut, monkeypatch):
+    monkeypatch.setattr(evidence.Collector, "add", lambda *_, clear: None)
+    (view,) = toy.examine(save_photo(tmp_path / "fake.png", portrait(astronaut, fake=True))).views[0]
+    assert view.heat is None
+    assert Image.open(io.BytesIO(view.jpeg)).size == view.moment.box[2:]
 
 
 def test_stills_of_a_long_video_are_few_and_evenly_spread(toy):

@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 import pytest
@@ -18,6 +19,7 @@ from facetell.errors import SettingError
 from facetell.server import jobs as jobs_module
 from facetell.server.guard import Guard
 from facetell.server.settings import Settings
+from facetell.workers import Worker
 from tests.evidence.toy import HOSTILE
 
 FORM = {"Content-Type": "multipart/form-data; boundary=b"}
@@ -100,6 +102,19 @@ def test_a_job_gives_the_same_result_and_its_evidence(client, media):
     assert len(client.get(f"/v1/jobs/{job['id']}/frames").json()) == 9
     assert client.delete(f"/v1/jobs/{job['id']}").json()["progress"] == 1
     assert client.get(f"/v1/jobs/{job['id']}").status_code == 404
+
+
+def test_a_job_reports_its_progress(client, media, monkeypatch):
+    seen, call = [], Worker.call
+
+    def halfway(worker, function, item, progress):
+        progress(0.5)
+        seen.append(httpx.get(client.base_url.join(f"/v1/jobs/{Path(item).name}"), trust_env=False).json())
+        return call(worker, function, item, progress)
+
+    monkeypatch.setattr(Worker, "call", halfway)
+    result_of(client, post(client, media / "broken.jpg", "/v1/jobs").json())
+    assert (seen[0]["state"], seen[0]["progress"], seen[0]["result"]) == ("running", 0.5, None)
 
 
 def test_old_jobs_are_forgotten(client, media, monkeypatch):

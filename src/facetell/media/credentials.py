@@ -108,7 +108,7 @@ def _sources(manifests: dict[str, Any], active: str | None) -> Iterator[Trace]:
     while label in manifests and label not in ancestors:
         ancestors.append(label)
         parents = (i for i in manifests[label].get("ingredients", ()) if i.get("relationship") == "parentOf")
-        label = next(parents, {}).get("active_manifest")
+        label = next((parent.get("active_manifest") for parent in parents), None)
     for label, manifest in manifests.items():
         own, parts = manifest.get("assertions"), manifest.get("ingredients")
         for found, whole, direct in ((own, label in ancestors, label == active), (parts, False, False)):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from facetell.media.credentials import read_credentials
 from facetell.media.images import _FORMATS
@@ -43,7 +43,7 @@ def read_provenance(path: str | os.PathLike[str]) -> Provenance:
 def _fields(file: BinaryIO) -> Iterator[tuple[str, str]]:
     try:
         image = Image.open(file, formats=_FORMATS)
-    except Image.UnidentifiedImageError:
+    except UnidentifiedImageError:
         yield from _texts(_video_tags(file))
         return
     if image.format == "PNG":

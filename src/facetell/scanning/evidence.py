@@ -178,7 +178,18 @@ class Collector:
             shown = [(held[m.time, m.box], m) for m in face.samples if (m.time, m.box) in held]
             shown.sort(key=lambda pair: pair[0].rank, reverse=True)
             views[face.id] = tuple(self._view(look, moment) for look, moment in shown[:VIEWS])
+            views[face.id] = views[face.id] or tuple(self._from_stills(face, result))
         return views
+
+    def _from_stills(self, face: FaceResult, result: Result) -> Iterator[View]:
+        """For a model whose input is no picture, the face as the kept frames show it."""
+        stills = {still.time: still.jpeg for still in self._stills}
+        seen = (moment for moment in face.samples if moment.time in stills)
+        for moment in sorted(seen, key=lambda moment: -(moment.score or 0))[:VIEWS]:
+            rgb = np.asarray(Image.open(io.BytesIO(stills[moment.time])))
+            x, y, width, height = (int(n * rgb.shape[1] / (result.width or 1)) for n in moment.box)
+            if (crop := rgb[y : y + height, x : x + width]).size:
+                yield View(moment, _jpeg(crop, 85), None)
 
     def _view(self, look: _Held, moment: Moment) -> View:
         inputs = look.sample.inputs

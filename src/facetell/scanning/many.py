@@ -20,7 +20,8 @@ Progress = Callable[[str, float], None]
 def list_files(paths: Place | Iterable[Place]) -> list[str]:
     """The files that are named, and the media under the folders that are named, each once."""
     files: dict[str, None] = {}
-    for path in map(os.fspath, [paths] if isinstance(paths, str | os.PathLike) else paths):
+    for place in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = os.fspath(place)
         if path and Path(path).is_dir():
             from facetell.media import find_media
 
@@ -31,7 +32,7 @@ def list_files(paths: Place | Iterable[Place]) -> list[str]:
 
 
 @cache
-def worker_scanner(model: str, finder: Place | None = None) -> "Scanner":
+def worker_scanner(model: str, finder: str | None = None) -> "Scanner":
     """The scanner of a worker process. Only workers load the decoders and the networks."""
     from facetell.scanning.scanner import Scanner
 
@@ -39,11 +40,11 @@ def worker_scanner(model: str, finder: Place | None = None) -> "Scanner":
 
 
 def _scan(model: str, finder: Place | None, path: str) -> Result:
-    return worker_scanner(model, finder).scan(path)
+    return worker_scanner(model, os.fspath(finder) if finder else None).scan(path)
 
 
 def _examine(model: str, finder: Place | None, path: str) -> "Evidence":
-    return worker_scanner(model, finder).examine(path).with_one_still()
+    return worker_scanner(model, os.fspath(finder) if finder else None).examine(path).with_one_still()
 
 
 def lost(model: str, path: str, error: Exception) -> Result:
