@@ -35,11 +35,9 @@ def test_a_model_keeps_its_own_copy_of_yunet(weights, folders, tmp_path):
     given = shutil.copy(weights, tmp_path / "mine.onnx")
     settings = {"reading.size": 32, "reading.finding.finder": str(given)}
     trained = facetell.train("face-cnn", folders / "photos", tmp_path / "model", epochs=1, settings=settings)
+    given.rename(tmp_path / "moved")
+    assert facetell.scan(folders / "photos/real/0.png", model=trained.folder).score is not None
     assert "mine.onnx" not in (trained.folder / "model.json").read_text()
-    assert (
-        trained.cards[0].reading.finding.resolved(trained.folder).yunet_file().read_bytes()
-        == given.read_bytes()
-    )
 
 
 def test_a_finder_is_chosen_for_a_model(tmp_path):

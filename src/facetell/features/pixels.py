@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import Field
 
 from facetell.faces import Sighting, crop_face, resize
-from facetell.features.reading import Reading, Sample, box_in
+from facetell.features.reading import Inputs, Reading, Sample, box_in
 from facetell.media import Frame
 
 
@@ -22,8 +22,8 @@ class FacePixels(Reading):
         for frame, sightings in tracked:
             for sighting in sightings:
                 crop = crop_face(frame.rgb, sighting.face, self.size, self.margin, self.align)
-                inputs = {"pixels": crop.rgb, "landmarks": crop.landmarks}
-                yield Sample(sighting.track, frame.time, box_in(frame, sighting.face), dict(inputs))
+                inputs: Inputs = {"pixels": crop.rgb, "landmarks": crop.landmarks}
+                yield Sample(sighting.track, frame.time, box_in(frame, sighting.face), inputs)
 
 
 class WholePicture(Reading):

@@ -4,6 +4,7 @@ import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import onnx
 import torch
@@ -22,9 +23,9 @@ TRUNK = "trunk.bin"
 def export(network: Detector, samples: Sequence[Inputs], folder: Path) -> tuple[Network, float]:
     """Write the network into `folder`. Returns it loaded, and its scores' mean distance from PyTorch's."""
     network.eval()
-    example = collate([samples[:1] * (1 if network.quantised else 2)])
+    example = collate([[samples[0]] * (1 if network.quantised else 2)])
     arguments = tuple(example[name] for name in network.inputs)
-    batched = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
+    batched: Any = torch.export.ShapesCollection()  # type: ignore[no-untyped-call]
     for name in network.inputs:
         batched[example[name]] = {0: torch.export.Dim.DYNAMIC}
     for name in ("torch.onnx", "onnxscript", "onnx_ir"):

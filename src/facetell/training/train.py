@@ -6,7 +6,6 @@ import shutil
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from importlib.util import find_spec
 from pathlib import Path
 
 from rich.console import Group
@@ -18,6 +17,7 @@ from facetell.datasets.prepare import Prepared, prepare_samples
 from facetell.datasets.shortcuts import shortcuts
 from facetell.errors import SettingError
 from facetell.faces.finders import YUNET
+from facetell.extras import require
 from facetell.models import Card, read_card
 from facetell.models.card import CARD
 from facetell.tables import Table
@@ -75,7 +75,10 @@ def _manifest(data: Data) -> Manifest:
 
 
 def prepare(
-    data: Data, recipe: str | Recipe = "default", settings: Mapping[str, object] | None = None
+    data: Data,
+    recipe: str | Recipe = "default",
+    settings: Mapping[str, object] | None = None,
+    ray: str | None = None,
 ) -> Prepared:
     """Split the data, and cache what the recipe reads of each file.
 
@@ -83,7 +86,7 @@ def prepare(
     """
     reading = get_recipe(recipe, settings).training_reading
     manifest = _manifest(data)
-    return prepare_samples(replace(manifest, notes=(*manifest.notes, *shortcuts(manifest))), reading)
+    return prepare_samples(replace(manifest, notes=(*manifest.notes, *shortcuts(manifest))), reading, ray)
 
 
 def train(
@@ -100,8 +103,7 @@ def train(
     facetell.train("default", "my-faces", "my-model", settings={"start": "default"})
     """
     recipe = get_recipe(recipe, {**(settings or {}), **({} if epochs is None else {"epochs": epochs})})
-    if not all(find_spec(package) for package in ("torch", "lightning", "timm", "onnxscript", "sklearn")):
-        raise SettingError("Training needs more packages: install facetell with its `train` extra.")
+    require("train", "Training")
     if folds is not None and folds < 2:
         raise SettingError(f"Cross-validation needs at least 2 folds, not {folds}.")
     if parent := recipe.parent():

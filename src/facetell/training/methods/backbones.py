@@ -52,7 +52,7 @@ class Backbone(nn.Module):
         ):  # Its dense layers, of 120 million parameters, are no part of the backbone.
             model = nn.Sequential(model.features, nn.AdaptiveAvgPool2d(1) if pooled else nn.Identity())
         self.layers = nn.Sequential(FromPixels(config["mean"], config["std"]), model, nn.Flatten())
-        self.layers.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.layers.to(memory_format=torch.channels_last)
         weighted = [layer for layer in self.modules() if list(layer.parameters(recurse=False))]
         self._fixed = weighted[: round(len(weighted) * (1 - tuned))]
         for layer in self._fixed:

@@ -72,4 +72,4 @@ class Svm(Detector):
 
     def forward(self, variances: Tensor) -> Tensor:
         distances: Tensor = (self.scaling(variances)[:, None] - self.vectors).square().sum(2)
-        return (-self.gamma * distances).exp() @ self.weights + self.bias
+        return torch.addmm(self.bias, (-self.gamma * distances).exp(), self.weights)

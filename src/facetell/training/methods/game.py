@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import softplus
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.optim.swa_utils import AveragedModel
 
 from facetell.errors import SettingError
 from facetell.storage import replacing
@@ -38,7 +38,7 @@ class Game:
         self.generator, self.critic = (
             net(recipe.reading.size).to(self.device) for net in (Generator, Critic)
         )
-        self.average = AveragedModel(self.generator, multi_avg_fn=get_ema_multi_avg_fn(0.98))
+        self.average = AveragedModel(self.generator, avg_fn=lambda old, new, _: old.lerp(new, 0.02))
         self.detector = detector.to(self.device).eval()
         rates: dict[nn.Module, float] = dict.fromkeys([self.generator, self.critic], recipe.generator_rate)
         self.optimizers = {

@@ -50,7 +50,7 @@ class PeriocularHog(Periocular):
 class PeriocularSift(Periocular):
     name = "periocular-sift"
     summary = "seven 1-D convolutions on the eye strip's bag of SIFT words"
-    branches = ("sift",)
+    branches: ClassVar[tuple[str, ...]] = ("sift",)
 
     words: int = Field(default=64, ge=2, le=4096, description="size of the SIFT codebook")
     pooling: Literal["none", "max", "average"] = Field(
