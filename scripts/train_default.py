@@ -21,11 +21,12 @@ SETTINGS = {
     "terms": "Non-commercial use only, because most of the training data is.",
     "weights": {"dfdc-faces": 0.9, "ffpp": 2.2, "yonsei": 1.8, "openforensics": 0.8, "generated-photos": 0.25}
     | {"sdfvd": 2.5, "inswapper": 2.5, "sfhq-t2i": 2.0},
-    "epoch_size": 8000,
-    "val_samples": 60,
+    "epoch_size": 4800,
+    "val_samples": 30,
+    "batch_size": 24,
 }
 STAGES = {
-    "left-out": {"epochs": 8, "calibration_samples": 250},
+    "left-out": {"epochs": 9, "calibration_samples": 200},
     "final": {"epochs": 6, "learning_rate": 7e-4, "seed": 1},
 }
 

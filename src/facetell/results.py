@@ -14,6 +14,7 @@ Box = tuple[int, int, int, int]
 Declared = Literal["generated", "partly_generated"]
 Credentials = Literal["trusted", "valid", "altered", "invalid", "remote", "none", "unchecked"]
 
+FORMAT = 1
 MEANING = "likely_real means only that no face manipulation was found. Voices and scenes are not examined."
 DECLARED: dict[Declared, str] = {
     "generated": "declares itself AI-generated",
@@ -80,7 +81,7 @@ class Provenance(_Part):
 class Result(_Part):
     """The verdict on one file. `score` is the probability of fake, and None where nothing could be scored."""
 
-    format: int = 1
+    format: int = FORMAT
     path: SkipValidation[str]  # A file's name need not be valid Unicode.
     kind: Literal["image", "video"] | None = None
     width: int | None = None

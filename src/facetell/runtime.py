@@ -1,11 +1,14 @@
 """ONNX Runtime sessions, set up the same way everywhere."""
 
+import os
 from pathlib import Path
 from typing import TypeAlias
 
-import onnxruntime
-
 from facetell.workers import cores
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # ONNX Runtime reads it on import. Nothing may leave the machine.
+
+import onnxruntime
 
 onnxruntime.disable_telemetry_events()
 

@@ -36,8 +36,13 @@ class Table:
 
     def __rich__(self) -> Group:
         table = RichTable(box=box.SIMPLE_HEAD, show_edge=False)
-        for column in self.columns:
-            table.add_column(Text(_cell(column)), overflow="fold")
+        for at, column in enumerate(self.columns):
+            # Only words as long as a path are broken to fit.
+            words = [
+                word for value in (column, *(row[at] for row in self.rows)) for word in _cell(value).split()
+            ]
+            longest = max(map(len, words), default=0)
+            table.add_column(Text(_cell(column)), overflow="fold", min_width=min(longest, 14))
         for row in self.rows:
             table.add_row(*(Text(_cell(value)) for value in row))
         return Group(Text(_cell(self.title), "bold"), table, *(Text(_cell(note)) for note in self.notes))

@@ -145,11 +145,18 @@ def in_workers(
     items: Sequence[T],
     lost: Callable[[T, WorkerError], R] | None = None,
     progress: Callable[[T, float], None] | None = None,
+    ray: str | None = None,
 ) -> Generator[R, None, None]:
     """`function` over `items`, on every core, in order. `lost` gives the result for an item that cost its worker.
 
-    `function` must be importable by name, or a `functools.partial` of such a function.
+    `function` must be importable by name, or a `functools.partial` of such a function. `ray` is the address of
+    a cluster, to use its cores instead.
     """
+    if ray is not None:
+        from facetell.cluster import on_ray
+
+        yield from on_ray(function, items, lost, ray)
+        return
     count = min(cores(), len(items))
     if not count:
         return

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from facetell.datasets import Entry, Manifest, folds, load
 from facetell.datasets.splits import assign
 from facetell.errors import DataError, SettingError
-from tests.datasets.trees import photos, picture, save, save_video, sides
+from tests.datasets.trees import photos, picture, save, sides
 
 pytestmark = pytest.mark.usefixtures("one_process")
 
@@ -124,7 +124,7 @@ def test_a_split_follows_from_the_files_alone(tmp_path):
     assert len({entry.group for entry in together.entries}) == 48
 
 
-def test_splitting_by_frame_is_explicit_and_labelled(tmp_path):
+def test_frames_of_one_clip_stay_on_one_side(tmp_path):
     for clip in range(3):
         for frame in range(10):
             save(tmp_path / f"real/clip{clip}_frame{frame}.png", picture(10 * clip + frame))
@@ -133,11 +133,3 @@ def test_splitting_by_frame_is_explicit_and_labelled(tmp_path):
         return {(entry.path.split("_frame")[-2], entry.split) for entry in manifest.entries}
 
     assert len(clips_and_sides(load(tmp_path))) == 3
-    leaky = load(tmp_path, by_frame=True)
-    assert len(clips_and_sides(leaky)) > 3
-    assert all(
-        name.endswith("(split by frame)") for name in [leaky.name, *(e.dataset for e in leaky.entries)]
-    )
-    save_video(tmp_path / "real/clip.mp4", picture(99))
-    with pytest.raises(SettingError, match="is a video"):
-        load(tmp_path, by_frame=True)

@@ -275,4 +275,4 @@ def test_the_api_is_described_without_outside_help(client):
 def test_without_the_extra_the_command_names_it():
     code = "import sys; sys.modules['fastapi'] = None; from facetell.cli import main; main()"
     done = subprocess.run([sys.executable, "-c", code, "serve"], capture_output=True, text=True)
-    assert done.returncode == 2 and "facetell[serve]" in done.stderr
+    assert done.returncode == 2 and ".[serve]" in done.stderr

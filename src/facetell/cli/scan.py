@@ -3,7 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, redirect_stdout
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from facetell.results import Result, Verdict
 
 _INTERRUPTED = 130
+
+Ray = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Read the files on this Ray cluster.")]
 
 
 def scan(
@@ -38,6 +41,13 @@ def scan(
         Path | None,
         typer.Option(dir_okay=False, metavar="FILE.html", help="Also write a page with the evidence here."),
     ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            dir_okay=False, metavar="FILE.jsonl|.parquet", help="Keep results here, and resume from it."
+        ),
+    ] = None,
+    ray: Ray = None,
 ) -> None:
     """Give a verdict for every face in photos and videos.
 
@@ -56,20 +66,27 @@ def scan(
     _check_output("--report", report, (".html", ".htm"))
     if csv and report and csv.resolve() == report.resolve():
         raise SettingError("--csv and --report need different files.")
-    console = Console(highlight=False, width=None if sys.stdout.isatty() else 10_000)
+    if report and (out or ray):
+        raise SettingError(
+            "--report cannot be combined with --out or --ray. Report on the flagged files after."
+        )
+    console = Console(file=sys.stdout, highlight=False, width=None if sys.stdout.isatty() else 10_000)
     verdicts: Counter[Verdict] = Counter()
     unchecked = False
     with ExitStack() as stack:
+        stack.enter_context(redirect_stdout(sys.stderr))  # Ray prints news of its nodes.
         add_row = stack.enter_context(results_csv(csv)) if csv else None
         advance = stack.enter_context(_progress_bar(len(files), console))
         try:
-            for result in stack.enter_context(closing(_results(files, model, finder, advance, report))):
+            for result in stack.enter_context(
+                closing(_results(files, model, finder, advance, report, out, ray))
+            ):
                 if add_row:
                     add_row(result)
-                if json and sys.stdout.isatty():
+                if json and console.file.isatty():
                     console.out(result.to_json())
                 elif json:
-                    print(result.to_json(), flush=True)
+                    print(result.to_json(), file=console.file, flush=True)
                 else:
                     console.print(*([] if verdicts else [terminal.header()]), terminal.row(result))
                 verdicts[result.verdict] += 1
@@ -91,6 +108,8 @@ def _results(
     finder: str | None,
     progress: Callable[[str, float], None],
     report: Path | None,
+    out: Path | None,
+    ray: str | None,
 ) -> Generator["Result", None, None]:
     if report:
         from facetell.reports.report import reported
@@ -98,7 +117,13 @@ def _results(
         return reported(files, report, model, progress, finder)
     from facetell.scanning.many import scan_files
 
-    return scan_files(files, model, progress, finder)
+    run = partial(scan_files, model=model, progress=progress, finder=finder, ray=ray)
+    if out:
+        from facetell.models import read_card
+        from facetell.reports.journal import journaled
+
+        return journaled(files, out, read_card(model).version, run)
+    return run(files)
 
 
 def _check_output(option: str, path: Path | None, suffixes: tuple[str, ...]) -> None:
@@ -117,17 +142,17 @@ def _progress_bar(total: int, output: "Console") -> Iterator[Callable[[str, floa
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
 
     # On one terminal, results and bar share a console, so that results print above the bar.
-    shared = sys.stdout.isatty()
+    shared = output.file.isatty()
     columns = "Scanning", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     bar = Progress(
         *columns, console=output if shared else Console(stderr=True), transient=True, redirect_stdout=False
     )
-    task, partial = bar.add_task("", total=total), dict[str, float]()
+    task, reading = bar.add_task("", total=total), dict[str, float]()
 
     def advance(path: str, fraction: float | None) -> None:
-        before = partial.pop(path, 0)
+        before = reading.pop(path, 0)
         if fraction is not None:
-            partial[path] = fraction
+            reading[path] = fraction
         bar.advance(task, (1 if fraction is None else fraction) - before)
 
     with bar:

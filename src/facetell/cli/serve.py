@@ -1,12 +1,11 @@
 """`facetell serve`."""
 
 import signal
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-from facetell.errors import SettingError
+from facetell.extras import require
 
 
 def serve(
@@ -28,8 +27,7 @@ def serve(
     ] = None,
 ) -> None:
     """Serve a page to drop files on, and an HTTP API."""
-    if not all(map(find_spec, ("fastapi", "python_multipart", "uvicorn"))):
-        raise SettingError("The server needs the `serve` extra: pip install 'facetell[serve]'")
+    require("serve", "The server")
     from facetell.server.settings import Settings
 
     names = tuple(allow_host or ())

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 import facetell
+from facetell.cli.scan import Ray
 from facetell.errors import SettingError
 
 Settings = Annotated[
@@ -40,12 +41,13 @@ def prepare(
     skipped: Annotated[
         Path | None, typer.Option(dir_okay=False, help="List each file without a sample, as CSV.")
     ] = None,
+    ray: Ray = None,
 ) -> None:
     """Split data sets without leaks, and cache their faces."""
     for path in filter(None, (manifest, skipped)):
         if path.exists():
             raise SettingError(f"{path} exists, and is not overwritten. Choose another name.")
-    prepared = facetell.prepare(data, recipe, _settings(settings))
+    prepared = facetell.prepare(data, recipe, _settings(settings), ray)
     if manifest:
         prepared.manifest.save(manifest)
     if skipped:

@@ -14,23 +14,18 @@ from facetell.datasets.layouts import CELEB_ID
 from facetell.datasets.manifest import LABELS, SPLITS, Entry, Manifest, Split, is_saved, listing
 from facetell.datasets.reading import read
 from facetell.datasets.splits import assign, safest
-from facetell.errors import DataError, SettingError
-
-_BY_FRAME = " (split by frame)"
+from facetell.errors import DataError
 
 Source = str | os.PathLike[str]
 
 
-def load(data: Source | Sequence[Source], *, seed: int = 0, by_frame: bool = False) -> Manifest:
+def load(data: Source | Sequence[Source], *, seed: int = 0) -> Manifest:
     """Read one data set or several, and split them so that nothing leaks.
 
     >>> load(["FaceForensics++", "mine/labels.csv"]).select("test")  # doctest: +SKIP
 
     Each data set is split on its own. Then files with a copy in another set move, with their
     groups, to the safest of their splits. A saved manifest keeps the splits that it was saved with.
-
-    `by_frame` deals still frames out one by one, as some papers do. That leaks, so the names of the
-    manifest and its data sets, and hence every result, say so.
     """
     sources = [data] if isinstance(data, str | os.PathLike) else list(data)
     if not sources:
@@ -46,18 +41,11 @@ def load(data: Source | Sequence[Source], *, seed: int = 0, by_frame: bool = Fal
         is_saved(Path(source).expanduser()) and all(entry.split for entry in manifest.entries)
         for source, manifest in zip(sources, manifests, strict=True)
     ]
-    if settled == [True] and not by_frame:
+    if settled == [True]:
         return replace(manifests[0], entries=tuple(entries))
     name = " + ".join(manifest.name for manifest in manifests)
     notes = [note for manifest in manifests for note in manifest.notes]
     del manifests
-    if by_frame:
-        if video := next(
-            (e.path for e, mark in zip(entries, marks, strict=True) if mark.kind == "video"), ""
-        ):
-            raise SettingError(f"Splitting by frame needs frames saved as pictures, but {video} is a video.")
-        notes.append("Split by frame: frames of one video lie on both sides, so figures will be too good.")
-        return Manifest(name + _BY_FRAME, tuple(_by_frame(entries, seed)), tuple(notes))
 
     # Celeb-DF's official test list shares people and scenes with the rest. Following those ties
     # would make all of it test.
@@ -80,14 +68,6 @@ def load(data: Source | Sequence[Source], *, seed: int = 0, by_frame: bool = Fal
     final = _placed(entries, union(groups, across, named), splits)
     notes += [*_notes_on_copies(final, across), *_notes_on_splits(entries, splits, final)]
     return Manifest(name, tuple(final), tuple(notes))
-
-
-def _by_frame(entries: Sequence[Entry], seed: int) -> Iterator[Entry]:
-    for members in _members(by_key(entry.dataset for entry in entries)).values():
-        frames = [replace(entries[i], dataset=entries[i].dataset + _BY_FRAME, group="") for i in members]
-        names = [_group_name(frame) for frame in frames]
-        for frame, name, split in zip(frames, names, assign(frames, names, seed), strict=True):
-            yield replace(frame, group=name, split=split)
 
 
 def _gathered(manifests: Sequence[Manifest]) -> tuple[list[Entry], list[int]]:

@@ -69,7 +69,7 @@ class Prepared:
         return "".join(table._repr_html_() for table in self.tables())
 
 
-def prepare_samples(manifest: Manifest, reading: Reading) -> Prepared:
+def prepare_samples(manifest: Manifest, reading: Reading, ray: str | None = None) -> Prepared:
     """Read, on every core, each file whose content the cache has not seen under these settings."""
     with closing(SampleCache(reading)) as cache:
         outcomes = cache.outcomes()
@@ -79,6 +79,7 @@ def prepare_samples(manifest: Manifest, reading: Reading) -> Prepared:
             list(missing.values()),
             "Preparing",
             lost=lambda _, error: Extracted("error", str(error)),
+            ray=ray,
         )
         for extracted, digest in zip(results, missing, strict=True):
             outcomes[digest] = extracted.outcome, extracted.reason

@@ -18,9 +18,10 @@ def in_parallel(
     items: Sequence[T],
     description: str,
     lost: Callable[[T, WorkerError], R] | None = None,
+    ray: str | None = None,
 ) -> Iterator[R]:
     """`facetell.workers.in_workers`, showing its progress on a terminal."""
     console = Console(stderr=True)
-    results = in_workers(function, items, lost)
+    results = in_workers(function, items, lost, ray=ray)
     quiet = not (console.is_terminal and items)
     yield from track(results, description, len(items), console=console, transient=True, disable=quiet)

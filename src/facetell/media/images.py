@@ -16,7 +16,7 @@ from facetell.media.frames import MAX_PIXELS, Frame, Media, Pixels, Sampling, on
 pi_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS  # Pillow's own limit is below a 200-megapixel phone photo.
 
-_FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PPM")
+FORMATS = ("JPEG", "PNG", "GIF", "BMP", "WEBP", "TIFF", "AVIF", "HEIF", "JPEG2000", "PPM")
 _ANIMATED = ("GIF", "PNG", "WEBP", "AVIF")
 _WORKING_SIDE = 3000
 """A photo is reduced by a whole factor for as long as its longer side keeps this many pixels."""
@@ -37,7 +37,7 @@ def open_image(file: BinaryIO) -> Media | None:
     """The image in `file`, or None if it holds none."""
     with _decoding():
         try:
-            image = Image.open(file, formats=_FORMATS)
+            image = Image.open(file, formats=FORMATS)
         except UnidentifiedImageError:
             return None
     if image.width * image.height > MAX_PIXELS:

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from facetell.media.credentials import read_credentials
-from facetell.media.images import _FORMATS
+from facetell.media.images import FORMATS
 from facetell.media.traces import find_traces, xmp_fields
 from facetell.results import Provenance
 
@@ -42,7 +42,7 @@ def read_provenance(path: str | os.PathLike[str]) -> Provenance:
 
 def _fields(file: BinaryIO) -> Iterator[tuple[str, str]]:
     try:
-        image = Image.open(file, formats=_FORMATS)
+        image = Image.open(file, formats=FORMATS)
     except UnidentifiedImageError:
         yield from _texts(_video_tags(file))
         return

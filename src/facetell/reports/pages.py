@@ -16,7 +16,7 @@ def _shown(value: object) -> object:
 
 
 @cache
-def _environment() -> Environment:
+def environment() -> Environment:
     return Environment(
         loader=PackageLoader("facetell.reports"),
         autoescape=True,
@@ -29,6 +29,6 @@ def _environment() -> Environment:
 
 def write_page(target: Path, template: str, **values: object) -> None:
     """Fill a template, with every value escaped. The page is streamed to disk, and appears whole."""
-    pieces = _environment().get_template(template).generate(version=__version__, **values)
+    pieces = environment().get_template(template).generate(version=__version__, **values)
     with replacing(target) as scratch, scratch.open("w", encoding="utf-8") as file:
         file.writelines(pieces)

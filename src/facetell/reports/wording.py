@@ -2,7 +2,7 @@
 
 from facetell.results import Credentials, Provenance, Result, Verdict
 
-NO_EXTRA = "Content Credentials were not checked. To check them: pip install 'facetell[provenance]'"
+NO_EXTRA = "Content Credentials were not checked. That needs facetell's `provenance` extra."
 
 VERDICTS: dict[Verdict, str] = {
     "likely_fake": "Likely fake",

@@ -57,10 +57,11 @@ def scan_files(
     model: Place = "default",
     progress: Progress | None = None,
     finder: Place | None = None,
+    ray: str | None = None,
 ) -> Generator[Result, None, None]:
     """A result for each file, in order. `progress` hears how far each file that is being read has come."""
     name = os.fspath(model)
-    return in_workers(partial(_scan, name, finder), files, partial(lost, name), progress)
+    return in_workers(partial(_scan, name, finder), files, partial(lost, name), progress, ray)
 
 
 def examine_files(
@@ -81,11 +82,14 @@ def examine_files(
 
 
 def scan_many(
-    paths: Place | Iterable[Place], model: Place = "default", finder: Place | None = None
+    paths: Place | Iterable[Place],
+    model: Place = "default",
+    finder: Place | None = None,
+    ray: str | None = None,
 ) -> Iterator[Result]:
     """Scan files and folders as the command does.
 
     for result in facetell.scan_many(["holiday.mov", "photos"]):
         print(result.path, result.verdict)
     """
-    return scan_files(list_files(paths), model, finder=finder)
+    return scan_files(list_files(paths), model, finder=finder, ray=ray)

@@ -1,6 +1,5 @@
 """Put the routes together, and listen."""
 
-import re
 import socket
 from collections.abc import Callable
 from contextlib import closing
@@ -45,9 +44,7 @@ def create_app(jobs: Jobs) -> FastAPI:
 
     @app.get("/", response_class=HTMLResponse, include_in_schema=False)
     def page() -> str:
-        # The skeleton's policy forbids every script. The guard's header replaces it.
-        html = render("page.html", settings=jobs.settings, **helpers(jobs.card))
-        return re.sub('<meta http-equiv="Content-Security-Policy"[^>]*>', "", html, count=1)
+        return render("page.html", settings=jobs.settings, **helpers(jobs.card))
 
     @app.get("/docs", response_class=HTMLResponse, include_in_schema=False)
     def docs() -> str:

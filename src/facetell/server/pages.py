@@ -5,13 +5,13 @@ from functools import cache
 from jinja2 import ChoiceLoader, Environment, PackageLoader
 
 from facetell import __version__
-from facetell.reports.pages import _environment
+from facetell.reports.pages import environment
 
 
 @cache
 def _templates() -> Environment:
     loaders = [PackageLoader("facetell.server"), PackageLoader("facetell.reports")]
-    return _environment().overlay(loader=ChoiceLoader(loaders))
+    return environment().overlay(loader=ChoiceLoader(loaders))
 
 
 def render(template: str, **values: object) -> str:

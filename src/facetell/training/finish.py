@@ -40,19 +40,35 @@ def _run(network: Network, examples: Examples, chosen: Sequence[Example]) -> Val
     )
 
 
-def _thresholds(card: Card, examples: Examples, chosen: Sequence[Example], logits: Values) -> Thresholds:
-    """Chosen on whole files, judged as a scan judges them."""
-    looks, firsts = defaultdict(list), {}
+def _with_thresholds(card: Card, examples: Examples, chosen: Sequence[Example], logits: Values) -> Card:
+    """Choose the thresholds on whole files, judged as a scan judges them, and record what they then give."""
+    looks, files = defaultdict(list), {}
     for example, output in zip(chosen, logits.tolist(), strict=True):
         sample, digest = example.sample, example.entry.digest
         doubt = card.limits.doubt(sample.side, examples.load(example))
         looks[digest].append(
             Look(sample.track, sample.time, (0, 0, sample.side, sample.side), tuple(output), doubt)
         )
-        firsts[digest] = example
-    judged = [digest for digest, group in looks.items() if any(not look.doubt for look in group)]
-    scores = np.array([judge(looks[digest], card).score for digest in judged])
-    return choose_thresholds([firsts[digest] for digest in judged], scores)
+        files[digest] = example
+    clear = [digest for digest, group in looks.items() if any(not look.doubt for look in group)]
+    scores = np.array([judge(looks[digest], card).score for digest in clear])
+    card = card.model_copy(
+        update={"thresholds": choose_thresholds([files[digest] for digest in clear], scores)}
+    )
+
+    verdicts = np.array([judge(group, card).verdict for group in looks.values()])
+    fake = np.array([file.fake for file in files.values()])
+    rates = {
+        "val_false_alarms": np.mean(verdicts[~fake] == "likely_fake"),
+        "val_caught": np.mean(verdicts[fake] == "likely_fake"),
+        "val_missed": np.mean(verdicts[fake] == "likely_real"),
+        "val_inconclusive": np.mean(verdicts == "inconclusive"),
+        "val_real_files": np.sum(~fake),
+        "val_fake_files": np.sum(fake),
+    }
+    return card.model_copy(
+        update={"metrics": card.metrics | {name: float(rate) for name, rate in rates.items()}}
+    )
 
 
 def _remember(recipe: Recipe, examples: Examples, folder: Path) -> None:
@@ -118,7 +134,7 @@ def finish(recipe: Recipe, examples: Examples, fitted: Fitted, folder: Path) -> 
         terms=" ".join(dict.fromkeys([recipe.terms, read_card(parent).terms] if parent else [recipe.terms])),
         metrics=metrics,
     )
-    card = card.model_copy(update={"thresholds": _thresholds(card, examples, chosen, logits)})
+    card = _with_thresholds(card, examples, chosen, logits)
     _remember(recipe, examples, folder)
     (folder / CARD).write_text(card.model_dump_json(indent=1) + "\n", "utf-8")
     return card

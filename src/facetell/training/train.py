@@ -16,8 +16,8 @@ from facetell.datasets.loading import Source
 from facetell.datasets.prepare import Prepared, prepare_samples
 from facetell.datasets.shortcuts import shortcuts
 from facetell.errors import SettingError
-from facetell.faces.finders import YUNET
 from facetell.extras import require
+from facetell.faces.finders import YUNET
 from facetell.models import Card, read_card
 from facetell.models.card import CARD
 from facetell.tables import Table

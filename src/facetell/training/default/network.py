@@ -1,6 +1,7 @@
 """The first blocks of CLIP's ViT-B/16, frozen as integers, with low-rank adapters and two heads."""
 
 from pathlib import Path
+from typing import Any
 
 import onnx
 import timm
@@ -65,8 +66,16 @@ class Clip(Detector):
         self.norm = nn.LayerNorm(width)
         self.blocks = nn.ModuleList(_Block(width, rank) for _ in range(blocks))
         self.taps = range(blocks - 1, -1, -2)
-        self.whole = nn.ModuleList(_Readout(width) for _ in self.taps)
+        self.whole = _Readout(width)  # Of the last block alone: before it, rounding drowns the class token.
         self.parts = nn.ModuleList(_Readout(width) for _ in self.taps)
+
+    def groups(self, rate: float) -> list[dict[str, Any]]:
+        """Adapters learn slowest. At the readouts' rate they wipe out what CLIP knows."""
+
+        def share(name: str) -> float:
+            return 1 if name.startswith(("whole", "parts")) else 0.5 if "norm" in name else 0.15
+
+        return [{"params": [tensor], "lr": rate * share(name)} for name, tensor in self.named_parameters()]
 
     def frozen(self) -> list[str]:
         return sorted(dict(self.named_buffers()).keys() - self.state_dict().keys())
@@ -118,15 +127,14 @@ class Clip(Detector):
         if kept is not None:
             x = x.take_along_dim(kept[..., None], 1)
         x = self.norm(torch.cat([self.positions[:1].expand(faces, 1, -1), x], 1)).flatten(0, 1)
-        wholes, parts = [], []
+        parts = []
         for index, block in enumerate(self.blocks):
             x = block(x, faces)
+            tokens = x.view(faces, -1, x.shape[1])
             if index in self.taps:
-                tokens, tap = x.view(faces, -1, x.shape[1]), self.taps.index(index)
-                wholes.append(self.whole[tap](tokens[:, 0]))
-                parts.append(self.parts[tap](tokens[:, 1:].flatten(0, 1)).view(faces, -1, 2))
-        whole, patches = (torch.stack(terms).float().mean(0) for terms in (wholes, parts))
-        return whole + patches.mean(1), patches
+                parts.append(self.parts[self.taps.index(index)](tokens[:, 1:].flatten(0, 1)))
+        patches = torch.stack(parts).float().sum(0).view(faces, -1, len(self.heads))
+        return self.whole(tokens[:, 0]).float() / 2 + patches.mean(1), patches
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
         logits, patches = self._read(pixels, None)
@@ -135,8 +143,9 @@ class Clip(Detector):
     def loss(self, batch: Batch) -> Tensor:
         """Each head learns its own kind of fake against real faces, and is hardly held to the other kind."""
         pixels, fake, kind = batch["pixels"], batch["label"], batch["kind"]
-        order = torch.rand(len(pixels), self.grid**2, device=pixels.device).argsort(1)
-        kept = order[:, : round(self.kept * self.grid**2)]
+        # The two faces of a pair lose the same patches, or else that would be their largest difference.
+        order = torch.rand(len(pixels) // 2, self.grid**2, device=pixels.device).argsort(1)
+        kept = order[:, : round(self.kept * self.grid**2)].repeat_interleave(2, 0)
         logits, patches = self._read(pixels, kept)
         entropy = functional.binary_cross_entropy_with_logits
         own = torch.stack([kind == ALTERED, kind == GENERATED], 1)
@@ -146,4 +155,4 @@ class Clip(Detector):
         # Self-made fakes also teach where the change is. Other examples have a negative `altered` map.
         altered = batch["altered"].flatten(1).take_along_dim(kept, 1)
         where = entropy(patches[..., ALTERED], altered.clamp(min=0), (altered >= 0).float())
-        return by_head + either + where
+        return by_head + either + 0.7 * where

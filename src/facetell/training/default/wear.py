@@ -62,6 +62,8 @@ def wear(rgb: Pixels, rng: Rng) -> Pixels:
     """Recolour, filter, shrink and compress, each by chance."""
     size = len(rgb)
     rgb = _recolour(rgb, rng)
+    if rng.random() < 0.25:
+        return rgb
     if rng.random() < 0.1:
         rgb = degrade.smooth(rgb, rng.uniform(10, 40))
     if rng.random() < 0.1:
