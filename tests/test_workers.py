@@ -26,6 +26,12 @@ def test_a_crash_costs_only_its_item():
     assert list(in_workers(double, range(6), lost=lambda item, _: -item)) == [0, 2, 4, -3, 8, 10]
 
 
+def test_an_unforeseen_error_costs_only_its_item():
+    first, second = in_workers(int, ["x", "1"], lost=lambda _, error: str(error))
+    assert "ValueError" in first
+    assert second == 1
+
+
 def test_an_error_reaches_the_caller():
     with pytest.raises(ValueError, match="invalid literal"):
         list(in_workers(int, ["1", "x"]))

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from facetell.errors import SettingError, WorkerError
 from facetell.extras import require
-from facetell.workers import Worker
+from facetell.workers import Worker, recovered
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -65,11 +65,7 @@ def on_ray(
         answers = rows.map(partial(_call, str(Path.cwd()), function)).iter_rows()
         for item, row in zip(items, answers, strict=True):
             answer = pickle.loads(row["answer"])
-            if isinstance(answer, WorkerError) and lost:
-                answer = lost(item, answer)
-            elif isinstance(answer, Exception):
-                raise answer
-            yield answer
+            yield recovered(item, answer, lost) if isinstance(answer, Exception) else answer
     finally:
         if joined:
             ray.shutdown()

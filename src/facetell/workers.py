@@ -18,7 +18,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar, cast
 
-from facetell.errors import WorkerError
+from facetell.errors import FacetellError, WorkerError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -140,6 +140,15 @@ def _serve() -> None:
                 send("error", error)
 
 
+def recovered(item: T, error: Exception, lost: Callable[[T, WorkerError], R] | None) -> R:
+    """A crash or an unforeseen error costs its item alone. A wrong setting or model ends the whole job."""
+    if lost and isinstance(error, WorkerError):
+        return lost(item, error)
+    if lost and not isinstance(error, FacetellError):
+        return lost(item, WorkerError(f"reading the file failed ({type(error).__name__}: {error})"))
+    raise error
+
+
 def in_workers(
     function: Callable[[T], R],
     items: Sequence[T],
@@ -169,10 +178,8 @@ def in_workers(
         worker = idle.get()
         try:
             return worker.call(function, item, (lambda done: progress(item, done)) if progress else None)
-        except WorkerError as error:
-            if lost is None:
-                raise
-            return lost(item, error)
+        except Exception as error:
+            return recovered(item, error, lost)
         finally:
             idle.put(worker)
 
