@@ -19,15 +19,42 @@ TEST_ONLY = {"uadfv", "dfdc"}
 LEFT_OUT = {"inswapper", "sdfvd", "sfhq-t2i", "masked", "widerface"}
 SETTINGS = {
     "terms": "Non-commercial use only, because most of the training data is.",
-    "weights": {"dfdc-faces": 0.9, "ffpp": 2.2, "yonsei": 1.8, "openforensics": 0.8, "generated-photos": 0.25}
-    | {"sdfvd": 2.5, "inswapper": 2.5, "sfhq-t2i": 2.0},
-    "epoch_size": 4800,
-    "val_samples": 30,
     "batch_size": 24,
+    # The rate falls to zero, and the few faces that are checked after each epoch are too noisy to choose by.
+    "monitor": "last",
+    "val_samples": 30,
 }
 STAGES = {
-    "left-out": {"epochs": 9, "calibration_samples": 200},
-    "final": {"epochs": 6, "learning_rate": 7e-4, "seed": 1},
+    "left-out": {
+        "epochs": 9,
+        "epoch_size": 4800,
+        "kept": 0.6,
+        "worn": 0.75,
+        "blended": 0.33,
+        "weights": {
+            "dfdc-faces": 0.9,
+            "ffpp": 2.2,
+            "yonsei": 1.8,
+            "openforensics": 0.8,
+            "generated-photos": 0.25,
+        },
+        "calibration_samples": 100,
+    },
+    "final": {
+        "epochs": 6,
+        "epoch_size": 8640,
+        "learning_rate": 1.2e-3,
+        "seed": 1,
+        "weights": {
+            "dfdc-faces": 0.8,
+            "ffpp": 3.0,
+            "yonsei": 1.6,
+            "openforensics": 0.8,
+            "generated-photos": 0.15,
+        }
+        | {"sdfvd": 2.5, "inswapper": 3.0, "sfhq-t2i": 2.2},
+        "calibration_samples": 300,
+    },
 }
 
 

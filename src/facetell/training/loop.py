@@ -121,7 +121,8 @@ class _Loop(LightningModule):
             log.info(", ".join(f"{name} {value:.4g}" for name, value in point.items()))
 
     def merit(self, point: dict[str, float]) -> tuple[float, float]:
-        return point["val_auc"] if self.recipe.monitor == "val_auc" else 0, -point["val_loss"]
+        first = {"val_loss": 0, "val_auc": point["val_auc"], "last": point["epoch"]}[self.recipe.monitor]
+        return first, -point["val_loss"]
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["progress"] = self.progress

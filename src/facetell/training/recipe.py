@@ -43,7 +43,9 @@ class Recipe(BaseModel, ABC):
     weight_decay: float = Field(default=0.0, ge=0)
     schedule: Literal["constant", "one-cycle", "plateau", "decay"] = "constant"
     patience: int | None = Field(default=None, ge=1, description="stop after this many epochs without gain")
-    monitor: Literal["val_loss", "val_auc"] = Field(default="val_loss", description="picks the best epoch")
+    monitor: Literal["val_loss", "val_auc", "last"] = Field(
+        default="val_loss", description="picks the best epoch"
+    )
     balance: bool = Field(default=True, description="draw real and fake equally often")
     precision: Literal["auto", "32-true", "bf16-mixed", "16-mixed"] = "auto"
     accelerator: Literal["auto", "cpu", "gpu"] = "auto"

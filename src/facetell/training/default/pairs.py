@@ -45,8 +45,10 @@ class _Pool(Generic[T]):
 
 
 class Pairs:
-    def __init__(self, examples: Examples, blended: float, weights: Mapping[str, float], seed: int) -> None:
-        self._load, self._blended, self._seed = examples.load, blended, seed
+    def __init__(
+        self, examples: Examples, blended: float, worn: float, weights: Mapping[str, float], seed: int
+    ) -> None:
+        self._load, self._blended, self._worn, self._seed = examples.load, blended, worn, seed
         reals = [example for example in examples.train if not example.fake]
         fakes = [example for example in examples.train if example.fake]
         large = [example for example in reals if example.sample.side >= _BLENDABLE] or reals
@@ -89,7 +91,9 @@ class Pairs:
         pair: list[Inputs] = []
         for label, face in enumerate(faces):
             covered = cover(face["pixels"], face["landmarks"], np.random.default_rng(covering))
-            pixels = wear(reframe(covered, np.random.default_rng(framing)), np.random.default_rng(wearing))
+            pixels = wear(
+                reframe(covered, np.random.default_rng(framing)), self._worn, np.random.default_rng(wearing)
+            )
             grid = len(pixels) // PATCH
             altered = np.full((grid, grid), -1, np.float32)
             if masks:

@@ -27,7 +27,7 @@ class Default(Recipe):
     optimizer: Literal["adam", "adamw", "sgd", "adagrad"] = "adamw"
     learning_rate: float = Field(default=1e-3, gt=0)
     schedule: Literal["constant", "one-cycle", "plateau", "decay"] = "one-cycle"
-    monitor: Literal["val_loss", "val_auc"] = "val_auc"
+    monitor: Literal["val_loss", "val_auc", "last"] = "val_auc"
     balance: Literal[True] = True
     val_samples: int = Field(default=100, ge=1)
     calibration_samples: int = Field(default=500, ge=1)
@@ -37,9 +37,12 @@ class Default(Recipe):
     )
     blocks: int = Field(default=8, ge=1, le=12, description="of CLIP's twelve")
     rank: int = Field(default=8, ge=1, description="of the adapters")
-    kept: float = Field(default=0.6, ge=0.1, le=1, description="share of patches seen in a training step")
+    kept: float = Field(default=0.7, ge=0.1, le=1, description="share of patches seen in a training step")
     blended: float = Field(
-        default=0.33, ge=0, le=1, description="share of fakes that are made from real faces"
+        default=0.28, ge=0, le=1, description="share of fakes that are made from real faces"
+    )
+    worn: float = Field(
+        default=0.5, ge=0, le=1, description="share of pairs that may be filtered and compressed"
     )
     weights: dict[str, PositiveFloat] = Field(
         default={}, description="draw a data set's fakes more or less often"
@@ -68,4 +71,4 @@ class Default(Recipe):
         from facetell.training.default.pairs import Pairs
 
         size = self.epoch_size or min(len(examples.train), 10_000)
-        return Pairs(examples, self.blended, self.weights, self.seed), size // 2, 2
+        return Pairs(examples, self.blended, self.worn, self.weights, self.seed), size // 2, 2

@@ -58,11 +58,11 @@ def _recolour(rgb: Pixels, rng: Rng) -> Pixels:
     return rgb
 
 
-def wear(rgb: Pixels, rng: Rng) -> Pixels:
-    """Recolour, filter, shrink and compress, each by chance."""
+def wear(rgb: Pixels, worn: float, rng: Rng) -> Pixels:
+    """Recolour and, for the share `worn`, filter, shrink and compress, each by chance."""
     size = len(rgb)
     rgb = _recolour(rgb, rng)
-    if rng.random() < 0.25:
+    if rng.random() < 1 - worn:
         return rgb
     if rng.random() < 0.1:
         rgb = degrade.smooth(rgb, rng.uniform(10, 40))
