@@ -18,7 +18,7 @@ from facetell.media import Sampling, open_media
 
 def crops(reading, video):
     with open_media(video) as media:
-        return [sample.inputs["pixels"] for sample in reading.samples(media)]
+        return [sample.inputs["pixels"] for sample in reading.samples(media) if sample.inputs]
 
 
 def milliseconds(work, count):

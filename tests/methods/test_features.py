@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from scipy.fft import dctn
 from skimage import feature, metrics
 
 from facetell.faces import Face, Sighting
-from facetell.features import Change, WholePicture, degrade
+from facetell.features import Change, EyeStrip, WholePicture, degrade
 from facetell.features.eyes import crop_eyes, describe
 from facetell.features.measures import FEATURES, Measured, rates
 from facetell.media import Frame
@@ -55,6 +57,13 @@ def test_the_strip_levels_the_eyes_and_leaves_out_the_mouth():
     assert crop.rgb.shape == (20, 100, 3)
     assert not crop.rgb.any()
     np.testing.assert_allclose(crop.landmarks[:2], [[25, 20 * 0.45 / 0.7], [75, 20 * 0.45 / 0.7]], atol=0.3)
+
+
+def test_a_face_under_the_papers_confidence_is_reported_but_not_judged():
+    faces = [Sighting(0, face_at(0, 0)), Sighting(1, replace(face_at(40, 0), confidence=0.98))]
+    sure, unsure = EyeStrip().extract([(Frame(picture(0, 40, 80)), faces)])
+    assert sure.inputs and not sure.unusable
+    assert "confidence of 0.99" in unsure.unusable
 
 
 @settings(max_examples=15)

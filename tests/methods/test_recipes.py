@@ -78,6 +78,19 @@ def test_folds_by_frame_hold_out_every_frame_once(folders, tmp_path):
     assert [card.metrics["held_frames_auc"] for card in trained.cards] == [1, 1]
 
 
+def test_validation_files_without_a_face_are_replaced_from_training(folders):
+    prepared = facetell.prepare(folders / "photos", "mesonet", SMALL)
+    usable = [entry for entry in prepared.manifest.entries if entry.split != "val"]
+    examples = gather(prepared, usable, "group", 0)
+    train, val = ({example.entry.group for example in part} for part in (examples.train, examples.val))
+    assert {example.fake for example in examples.val} == {False, True}
+    assert not train & val
+    assert train | val == {entry.group for entry in usable if entry.split == "train"}
+    last = [next(entry for entry in usable if (entry.split, entry.label) == ("train", "real"))]
+    with pytest.raises(facetell.FacetellError, match="validation split has no usable real"):
+        gather(prepared, last + [entry for entry in usable if entry.label == "fake"], "group", 0)
+
+
 def examples_of(folders, recipe, rare):
     """The photos, with two training files left of the class `rare`."""
     manifest = datasets.load(folders / "photos")

@@ -5,8 +5,9 @@ from typing import Literal
 
 import cv2
 import numpy as np
+from pydantic import Field
 
-from facetell.faces import Crop, Face, Finding, Sighting
+from facetell.faces import Crop, Face, Sighting
 from facetell.faces.crops import crop_level
 from facetell.features.hog import hog
 from facetell.features.reading import Inputs, Reading, Sample, box_in
@@ -44,11 +45,16 @@ class EyeStrip(Reading):
 
     kind: Literal["eyes"] = "eyes"
     sampling: Sampling = Sampling(interval=0.1, max_frames=100)
-    finding: Finding = Finding(min_confidence=0.99)
+    min_confidence: float = Field(default=0.99, ge=0, lt=1)
+    """A face that MTCNN is less sure of is reported, but not judged. YuNet's confidences don't compare."""
 
     def extract(self, tracked: Iterable[tuple[Frame, list[Sighting]]]) -> Iterator[Sample]:
+        unsure = f"this model judges only faces that are found with a confidence of {self.min_confidence}"
         for frame, sightings in tracked:
             for sighting in sightings:
-                strip = crop_eyes(frame.rgb, sighting.face).rgb
-                inputs = {"pixels": strip} | describe(strip)
-                yield Sample(sighting.track, frame.time, box_in(frame, sighting.face), inputs)
+                place = sighting.track, frame.time, box_in(frame, sighting.face)
+                if self.finding.finder == "mtcnn" and sighting.face.confidence < self.min_confidence:
+                    yield Sample(*place, {}, unsure)
+                else:
+                    strip = crop_eyes(frame.rgb, sighting.face).rgb
+                    yield Sample(*place, {"pixels": strip} | describe(strip))

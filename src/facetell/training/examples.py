@@ -61,6 +61,19 @@ def _of_file(entry: Entry, samples: Sequence[Stored]) -> list[Example]:
     return [Example(entry, sample) for sample in samples]
 
 
+def _with_both_labels(train: list[Example], val: list[Example]) -> tuple[list[Example], list[Example]]:
+    """In a small set, a class's only validation file may give no sample. A training group takes its place."""
+    for fake in {False, True} - {example.fake for example in val}:
+        groups = grouped(train, lambda example: example.entry.group or example.entry.path)
+        holders = {label: [g for g in groups.values() if any(e.fake == label for e in g)] for label in (0, 1)}
+        spare = [group for group in holders[fake] if [group] not in holders.values()]
+        if spare and all(example.fake != fake for example in val):
+            moved = min(spare, key=len)
+            train = [example for group in groups.values() if group is not moved for example in group]
+            val = val + moved
+    return train, val
+
+
 def gather(
     prepared: Prepared,
     entries: Iterable[Entry],
@@ -83,6 +96,8 @@ def gather(
             tenth = max(len(same) // 10, 1)
             val += shuffled[:tenth]
             train += shuffled[tenth:]
+    else:
+        train, val = _with_both_labels(train, val)
     parts = {"training": train, "validation": val} | ({"held-out": held} if split_by == "frame" else {})
     for name, examples in parts.items():
         if lacking := {"real", "fake"} - {example.entry.label for example in examples}:
