@@ -23,6 +23,8 @@ def test_two_files_make_no_model_sure():
     examples = files(a_real=1, a_fake=1)
     assert np.abs(calibrate(examples, logits := np.array([[-9.0], [9.0]])).apply(logits)).max() < 1
     thresholds = choose_thresholds(examples, np.array([0.3, 0.7]))
+    assert (thresholds.real, thresholds.fake) == (0.0001, 0.9999)
+    thresholds = choose_thresholds(files(a_real=9, a_fake=9), np.repeat([0.3, 0.7], 9))
     assert (thresholds.real, thresholds.fake) == (0.1, 0.9)
 
 

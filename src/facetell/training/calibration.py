@@ -20,6 +20,8 @@ MISSES = 0.04
 """The share of fake validation files that may fall below the threshold for real."""
 _ENOUGH = 100  # Files of a class, under which such shares cannot be told.
 _CAUTIOUS = Thresholds(real=0.1, fake=0.9)
+_FEW = 5  # Files of a class, under which a calibration is a guess, and hardly any verdict is given.
+_UNDECIDED = Thresholds(real=1e-4, fake=1 - 1e-4)
 
 
 def _weights(examples: Sequence[Example]) -> Values:
@@ -79,8 +81,8 @@ def calibrate(examples: Sequence[Example], logits: Values) -> Calibration:
 def choose_thresholds(files: Sequence[Example], scores: Values) -> Thresholds:
     """Thresholds that keep to `FALSE_ALARMS` and `MISSES`, given one example and one score for each file."""
     fake = _fake(files)
-    if min(fake.sum(), (~fake).sum()) == 0:
-        return _CAUTIOUS
+    if min(fake.sum(), (~fake).sum()) < _FEW:
+        return _UNDECIDED
     weights, names = _weights(files), np.array([file.entry.dataset for file in files])
 
     def quantile(chosen: NDArray[np.bool_], share: float) -> float:
