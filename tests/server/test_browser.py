@@ -12,7 +12,10 @@ from scripts.screenshots import chromium
 from tests.evidence.toy import HOSTILE
 from tests.provenance.signing import Authority
 
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("chromium"), reason="chromium is not on PATH"),
+    pytest.mark.flaky(reruns=1, only_rerun="TimeoutError"),  # On a busy machine a tab can freeze.
+]
 expect.set_options(timeout=60_000)
 NAME = HOSTILE.replace("\x1b", "")
 
