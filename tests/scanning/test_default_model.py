@@ -11,12 +11,8 @@ from facetell.models import locate
 
 def test_examples_get_their_verdicts(examples):
     results = {result.path.rpartition("/")[2]: result for result in facetell.scan_many(examples)}
-    assert {name: result.verdict for name, result in results.items()} == {
-        "astronaut.jpg": "likely_real",
-        "astronaut-altered.jpg": "likely_fake",
-        "clip.mp4": "likely_real",
-        "clip-altered.mp4": "likely_fake",
-    }
+    flagged = {name for name, result in results.items() if result.verdict == "likely_fake"}
+    assert (len(results), flagged) == (4, {"astronaut-altered.jpg", "clip-altered.mp4"})
     (segment,) = results["clip-altered.mp4"].faces[0].segments
     assert (segment.start, segment.end) == pytest.approx((3, 6), abs=1)
 

@@ -4,7 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean, median
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -81,8 +81,8 @@ class _Track:
         ends = np.maximum(np.searchsorted(self.times, self.times + _WINDOW * 0.9) + 1, starts + 3)
         starts, ends = starts[ends <= len(starts)], ends[ends <= len(starts)]
         stretches = (self.odds[start:end].tolist() for start, end in zip(starts, ends, strict=True))
-        # The median keeps one wild look from carrying a stretch.
-        return np.array([min(fmean(odds), median(odds)) for odds in stretches]), starts, ends
+        # By the median, one wild look carries nothing, and one look that misses the fake spoils nothing.
+        return np.array([median(odds) for odds in stretches]), starts, ends
 
     def evidence(self, faces: int, stretches: float) -> float:
         """Log odds that this face is fake throughout, or else in its most suspect stretch."""
