@@ -119,7 +119,7 @@ def test_a_saved_manifest_loads_as_it_was_and_holds_no_formula(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"), [(",1,", ",2,", "format 2"), (",real,", ",ral,", "damaged")]
+    ("old", "new", "message"), [('"1"', '"2"', "format 2"), ('"real"', '"ral"', "damaged")]
 )
 def test_a_newer_or_damaged_manifest_is_refused(labels, tmp_path, old, new, message):
     load(labels(CLEAN)).save(saved := tmp_path / "saved.csv")

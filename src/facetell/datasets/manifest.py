@@ -1,6 +1,5 @@
 """A data set in the one form that the rest of facetell reads, whatever its layout on disk."""
 
-import csv
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,7 +10,7 @@ from typing import Literal, cast
 from rich.console import Group
 
 from facetell.errors import DataError, SettingError
-from facetell.storage import replacing
+from facetell.storage import csv_rows
 from facetell.tables import Table
 
 Label = Literal["real", "fake"]
@@ -22,7 +21,6 @@ SPLITS: tuple[Split, ...] = ("train", "val", "test")
 _MAGIC = "facetell manifest"
 _VERSION = "1"
 _FIELDS = ("path", "label", "dataset", "method", "pair", "group", "split", "digest")
-_GUARDED = ("=", "+", "-", "@", "\t", "\r", " ", "'")
 _NAMES_SHOWN = 5
 
 
@@ -75,16 +73,12 @@ class Manifest:
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a CSV that `load` reads back as this manifest, splits included."""
         extra = sorted({name for entry in self.entries for name in entry.columns})
-        with (
-            replacing(Path(path)) as scratch,
-            scratch.open("w", encoding="utf-8", errors="surrogateescape", newline="") as file,
-        ):
-            writer = csv.writer(file)
-            writer.writerow(map(_guarded, (_MAGIC, _VERSION, self.name, *self.notes)))
-            writer.writerow(map(_guarded, (*_FIELDS, *extra)))
+        with csv_rows(Path(path)) as write:
+            write((_MAGIC, _VERSION, self.name, *self.notes))
+            write((*_FIELDS, *extra))
             for entry in self.entries:
                 cells = [getattr(entry, name) or "" for name in _FIELDS]
-                writer.writerow(map(_guarded, cells + [entry.columns.get(name, "") for name in extra]))
+                write(cells + [entry.columns.get(name, "") for name in extra])
 
     def __repr__(self) -> str:
         return f"<Manifest {self.name!r} of {len(self.entries):,} files>"
@@ -94,11 +88,6 @@ class Manifest:
 
     def _repr_html_(self) -> str:
         return self.table()._repr_html_()
-
-
-def _guarded(cell: str) -> str:
-    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-    return f"'{cell}" if cell.startswith(_GUARDED) else cell
 
 
 def is_saved(path: Path) -> bool:
