@@ -38,9 +38,7 @@ def main(data: str, name: str = "default") -> None:
             [face | {"pixels": change(face["pixels"])} for face in spread(same, keep)]
             for same in faces.values()
         )
-        odds = np.logaddexp.reduce(
-            model.card.calibration.apply(model.network.run(real + fake).logits), axis=1
-        )
+        odds = model.card.calibration.odds(model.network.run(real + fake).logits)
         alarms = np.mean(1 / (1 + np.exp(-odds[: len(real)])) >= model.card.thresholds.fake)
         auc = roc_auc_score([0] * len(real) + [1] * len(fake), odds)
         light, detail, _ = np.median([measure(face) for face in real + fake], axis=0)

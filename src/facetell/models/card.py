@@ -26,6 +26,10 @@ class Calibration(_Part):
     def apply(self, logits: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
         return np.asarray(logits, np.float64) * self.scale + self.offset
 
+    def odds(self, logits: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
+        """The log odds of fake for each sample: the odds of its heads add up."""
+        return np.asarray(np.logaddexp.reduce(self.apply(logits), axis=1))
+
 
 class Thresholds(_Part):
     """A score of `fake` or more is `likely_fake`, and one below `real` is `likely_real`."""

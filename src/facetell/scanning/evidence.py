@@ -84,7 +84,7 @@ def sha256(path: str | os.PathLike[str]) -> str | None:
 
 def log_odds(model: Model, output: Output) -> Heat:
     """Of fake, for each sample."""
-    return np.asarray(np.logaddexp.reduce(model.card.calibration.apply(output.logits), axis=1))
+    return model.card.calibration.odds(output.logits)
 
 
 def covered(rgb: Pixels, mask: NDArray[np.bool_]) -> Pixels:

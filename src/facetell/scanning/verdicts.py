@@ -4,6 +4,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -58,8 +59,8 @@ class _Track:
     def __init__(self, looks: Sequence[Look], card: Card, brief: bool) -> None:
         self.looks = looks
         scored = [look for look in looks if look.logits is not None]
-        heads = card.calibration.apply(np.reshape([look.logits for look in scored], (-1, len(card.heads))))
-        odds = np.logaddexp.reduce(heads, axis=1)
+        logits = np.reshape([look.logits for look in scored], (-1, len(card.heads)))
+        heads, odds = card.calibration.apply(logits), card.calibration.odds(logits)
         self.scores = {look.time: probability(value) for look, value in zip(scored, odds, strict=True)}
         used = np.array([look.doubt is None for look in scored], bool)
         self.doubt = None
@@ -75,6 +76,7 @@ class _Track:
         )
         self.prominence = sum(look.box[2] * look.box[3] for look in looks)
 
+    @cached_property
     def windows(self) -> tuple[Odds, NDArray[np.intp], NDArray[np.intp]]:
         """The evidence of each short stretch of three looks or more, with its first and one past its last look."""
         starts = np.arange(len(self.times))
@@ -87,7 +89,7 @@ class _Track:
     def evidence(self, faces: int, stretches: float) -> float:
         """Log odds that this face is fake throughout, or else in its most suspect stretch."""
         whole = _discount(float(self.odds.mean()), faces)
-        windows = self.windows()[0]
+        windows = self.windows[0]
         if not len(windows):
             return whole
         return max(whole, float(windows.max()) - _CHANCE * math.log(max(stretches, faces)))
@@ -99,7 +101,7 @@ class _Track:
             least / 2, self.odds.max() / 2
         )
         suspect |= self.odds >= least
-        windows, starts, ends = self.windows()
+        windows, starts, ends = self.windows
         strong = np.full(len(suspect), not len(windows))
         for at in np.flatnonzero(windows >= min(least, windows.max(initial=-np.inf))):
             strong[starts[at] : ends[at]] = True

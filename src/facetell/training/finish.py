@@ -119,7 +119,7 @@ def finish(recipe: Recipe, examples: Examples, fitted: Fitted, folder: Path) -> 
     if examples.held_frames:
         measured["held_frames"] = list(examples.held_frames), _run(network, examples, examples.held_frames)
     for prefix, (part, outputs) in measured.items():
-        summary = summarise(part, np.logaddexp.reduce(calibration.apply(outputs), axis=1))
+        summary = summarise(part, calibration.odds(outputs))
         metrics |= {f"{prefix}_{name}": value for name, value in summary.items()}
     parent = recipe.parent()
     card = Card(
