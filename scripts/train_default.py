@@ -2,30 +2,45 @@
 
     python scripts/train_default.py labels.csv runs [--keep-out other-labels.csv]
 
-`labels.csv` lists the data sets of docs/model-card.md, under the names used there. The first stage leaves five
-sets out of training, which measures the recipe on fakes and people that it has never seen. The second goes on
-from it with all of them. `runs/final` is the model, and each stage's manifest lies beside it.
+`labels.csv` lists the data sets of docs/model-card.md, under the names used there. The first two stages leave
+five sets out of training, so `runs/left-out` measures the recipe on fakes and people that it has never seen. The
+third goes on from it with all of them. `runs/final` is the model, and each stage's manifest lies beside it.
 """
 
 import argparse
-import logging
+import json
+import subprocess
+import sys
 from dataclasses import replace
 from pathlib import Path
 
-import facetell
 from facetell.datasets import Manifest, load
 
 TEST_ONLY = {"uadfv", "dfdc"}
 LEFT_OUT = {"inswapper", "sdfvd", "sfhq-t2i", "masked", "widerface"}
 SETTINGS = {
     "terms": "Non-commercial use only, because most of the training data is.",
-    "batch_size": 24,
+    "accelerator": "cpu",
+    "devices": 2,  # Two processes of one core each learn a third faster than one of two.
+    "batch_size": 16,
+    "blended": 0.26,
     # The rate falls to zero, and the few faces that are checked after each epoch are too noisy to choose by.
     "monitor": "last",
     "val_samples": 30,
+    "calibration_samples": 100,
+}
+WEIGHTS = {
+    "140k": 1.4,
+    "openforensics": 1.15,
+    "ffpp": 1.6,
+    "yonsei": 1.8,
+    "sdfd": 1.9,
+    "generated-photos": 0.15,
 }
 STAGES = {
-    "left-out": {
+    "first": {
+        "devices": 1,
+        "batch_size": 24,
         "epochs": 9,
         "epoch_size": 4800,
         "kept": 0.6,
@@ -38,22 +53,14 @@ STAGES = {
             "openforensics": 0.8,
             "generated-photos": 0.25,
         },
-        "calibration_samples": 100,
     },
+    "left-out": {"epochs": 6, "epoch_size": 12800, "seed": 1, "weights": WEIGHTS},
     "final": {
-        "epochs": 6,
-        "epoch_size": 8640,
-        "learning_rate": 1.2e-3,
-        "seed": 1,
-        "weights": {
-            "dfdc-faces": 0.8,
-            "ffpp": 3.0,
-            "yonsei": 1.6,
-            "openforensics": 0.8,
-            "generated-photos": 0.15,
-        }
-        | {"sdfvd": 2.5, "inswapper": 3.0, "sfhq-t2i": 2.2},
-        "calibration_samples": 300,
+        "epochs": 7,
+        "epoch_size": 12800,
+        "seed": 2,
+        "weights": WEIGHTS | {"sdfd": 1.2, "sdfvd": 2.0, "inswapper": 3.0, "sfhq-t2i": 2.0},
+        "calibration_samples": 400,
     },
 }
 
@@ -69,8 +76,6 @@ def main() -> None:
     parser.add_argument("runs", type=Path)
     parser.add_argument("--keep-out", help="files that are only ever tested on, with their groups")
     arguments = parser.parse_args()
-    logging.basicConfig(format="%(asctime)s %(message)s")
-    logging.getLogger("facetell").setLevel(logging.INFO)
 
     everything = load(arguments.labels)
     kept_out = {entry.digest for entry in load(arguments.keep_out).entries} if arguments.keep_out else set()
@@ -81,15 +86,17 @@ def main() -> None:
     unseen = (
         replace(e, split="test") if e.dataset in LEFT_OUT and e.split == "train" else e for e in final.entries
     )
-    manifests = {"left-out": replace(final, entries=tuple(unseen)), "final": final}
+    left_out = replace(final, entries=tuple(unseen))
     start = "clip"
     for stage, settings in STAGES.items():
-        folder = arguments.runs / stage
+        folder, data = arguments.runs / stage, arguments.runs / f"{stage}.csv"
         if not (folder / "model.json").exists():
-            manifests[stage].save(arguments.runs / f"{stage}.csv")
-            facetell.train(
-                "default", manifests[stage], folder, settings=SETTINGS | settings | {"start": start}
-            )
+            (final if stage == "final" else left_out).save(data)
+            # Through the command, because training in several processes runs its program again in each.
+            command = [sys.executable, "-m", "facetell", "train", "default", "--data", data, "--out", folder]
+            for key, value in (SETTINGS | settings | {"start": start}).items():
+                command += ["--set", f"{key}={value if isinstance(value, str) else json.dumps(value)}"]
+            subprocess.run(command, check=True)
         start = str(folder)
 
 

@@ -14,6 +14,7 @@ import numpy as np
 import torch
 from lightning import LightningModule, Trainer
 from lightning.pytorch.callbacks import ModelCheckpoint, RichProgressBar
+from lightning.pytorch.strategies import DDPStrategy
 from torch import Tensor, optim
 from torch.utils.data import DataLoader, default_collate
 
@@ -159,13 +160,19 @@ def precision(recipe: Recipe, on_gpu: bool) -> Any:
     return "bf16-mixed" if torch.cpu._is_avx512_bf16_supported() else "32-true"
 
 
+def _strategy(recipe: Recipe, on_gpu: bool) -> DDPStrategy | str:
+    if on_gpu or (recipe.devices or 1) == 1:
+        return "auto"
+    return DDPStrategy(broadcast_buffers=False)  # Or else a frozen trunk is sent round at every step.
+
+
 def begin(recipe: Recipe) -> bool:
     """Seed PyTorch and give it its cores. Returns whether training is to run on a GPU."""
     on_gpu = recipe.accelerator != "cpu" and torch.cuda.is_available()
     if recipe.accelerator == "gpu" and not on_gpu:
         raise SettingError("PyTorch finds no CUDA GPU here. Leave `accelerator` unset to train on the CPU.")
     torch.manual_seed(recipe.seed)
-    torch.set_num_threads(cores())
+    torch.set_num_threads(max(cores() // (1 if on_gpu else recipe.devices or 1), 1))
     return on_gpu
 
 
@@ -183,6 +190,7 @@ def fit(recipe: Recipe, examples: Examples, work: Path, network: Detector | None
         trainer = Trainer(
             accelerator="cuda" if on_gpu else "cpu",
             devices=recipe.devices or "auto",
+            strategy=_strategy(recipe, on_gpu),
             precision=precision(recipe, on_gpu),
             max_epochs=recipe.epochs,
             callbacks=[saver, *bars],

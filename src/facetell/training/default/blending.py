@@ -14,6 +14,8 @@ from facetell.media import Pixels
 
 Rng = np.random.Generator
 
+_VISIBLE = 3.0  # Mean change in levels, under which a blend is no fake, and would only be a wrong label.
+
 
 def _outline(rng: Rng, whole: bool) -> list[Floats]:
     """Regions in the face's own units (see `degrade.on_face`)."""
@@ -121,9 +123,11 @@ def self_blend(real: Inputs, side: int, donor: Inputs, rng: Rng) -> tuple[Pixels
         face = _tint(_warp(rgb, rng, 0.02), rng, 1.2)
     else:
         face = _redraw(rgb, side, rng)
-    if rng.random() < 0.7:
+    if rng.random() < 0.55:
         face = _warp(face, rng, rng.uniform(0.003, 0.02))
-    if rng.random() < 0.7:
+    if rng.random() < 0.55:
         face = _tint(face, rng, rng.uniform(0.2, 1.2))
+    if np.average(cv2.absdiff(face, rgb).mean(2), weights=mask + 1e-6) < _VISIBLE:
+        face = _tint(_warp(face, rng, 0.012), rng, 1)
     share = mask[..., None] * np.float32(min(rng.uniform(0.7, 1.6), 1))
     return rgb, degrade.to_pixels(share * face + (1 - share) * rgb), mask

@@ -9,6 +9,7 @@ import numpy as np
 from facetell.datasets import Entry
 from facetell.faces import resize
 from facetell.features import Inputs
+from facetell.features.quality import measure
 from facetell.media import Pixels
 from facetell.training.default.blending import self_blend
 from facetell.training.default.network import ALTERED, GENERATED, PATCH, UNKNOWN
@@ -19,6 +20,7 @@ T = TypeVar("T")
 
 _GENERATORS = re.compile(r"stylegan|progan|sdxl|flux|diffusion|midjourney|dall|generated", re.IGNORECASE)
 _BLENDABLE = 64  # Pixels. A smaller face has no texture to change.
+_GOLDEN = (5**0.5 - 1) / 2  # Its multiples fill the unit interval evenly, however few are taken.
 
 
 def kind_of(entry: Entry) -> int:
@@ -36,12 +38,14 @@ class _Pool(Generic[T]):
 
     def __init__(self, sets: Mapping[str, Sequence[T]], power: float, weights: Mapping[str, float]) -> None:
         self.sets, self._names = sets, list(sets)
-        self._odds = np.array(
+        self._ends = np.cumsum(
             [len(members) ** power * weights.get(name, 1) for name, members in sets.items()]
         )
 
-    def draw(self, rng: Rng) -> T:
-        return _any(self.sets[self._names[rng.choice(len(self._odds), p=self._odds / self._odds.sum())]], rng)
+    def draw(self, rng: Rng, at: float | None = None) -> T:
+        """`at`, from 0 to 1, settles the data set."""
+        place = (rng.random() if at is None else at) * self._ends[-1]
+        return _any(self.sets[self._names[np.searchsorted(self._ends, place)]], rng)
 
 
 class Pairs:
@@ -61,7 +65,7 @@ class Pairs:
         self._sources = grouped(reals, lambda example: (example.entry.dataset, example.entry.pair))
 
     def _partner(self, fake: Example, rng: Rng) -> Example:
-        """The same moment of the fake's source, or else a real of its data set, or else any real."""
+        """The same moment of the fake's source, or else a real of its data set, or else one of another."""
         entry, sample = fake.entry, fake.sample
         if entry.pair and (sources := self._sources.get((entry.dataset, entry.pair))):
             return min(
@@ -73,19 +77,24 @@ class Pairs:
             )
         if entry.dataset in self._reals.sets and rng.random() < 0.8:
             return _any(self._reals.sets[entry.dataset], rng)
-        return self._reals.draw(rng)
+        # Generators draw crisp faces. Beside any real, crispness would come to mean fake.
+        crispness = measure(self._load(fake)).sharpness
+        reals = [self._reals.draw(rng) for _ in range(rng.choice([1, 6]))]
+        return min(reals, key=lambda real: abs(measure(self._load(real)).sharpness - crispness))
 
     def __call__(self, epoch: int, position: int) -> list[Inputs]:
         rng = np.random.default_rng([self._seed, epoch, position])
         masks: list[Pixels] = []
-        if rng.random() < self._blended:
+        # Every batch gets about the same mix of sources, because the readouts normalise by batch.
+        at = (position + epoch**2) * _GOLDEN % 1
+        if at < self._blended:
             source = self._large.draw(rng)
             face = self._load(source)
             *pictures, mask = self_blend(face, source.sample.side, self._load(self._large.draw(rng)), rng)
             faces = [face | {"pixels": picture} for picture in pictures]
             masks, kind = [np.zeros(mask.shape, np.uint8), (mask * 255).astype(np.uint8)], ALTERED
         else:
-            fake = self._fakes.draw(rng)
+            fake = self._fakes.draw(rng, (at - self._blended) / (1 - self._blended))
             faces, kind = [self._load(self._partner(fake, rng)), self._load(fake)], kind_of(fake.entry)
         covering, framing, wearing = rng.integers(2**63, size=3)
         pair: list[Inputs] = []

@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from facetell.faces import resize
 from facetell.faces.face import Floats
@@ -58,6 +59,14 @@ def _recolour(rgb: Pixels, rng: Rng) -> Pixels:
     return rgb
 
 
+def _palette(rgb: Pixels, rng: Rng) -> Pixels:
+    """As in a GIF, of whose colours a face gets only some."""
+    picture = Image.fromarray(rgb)
+    colours = picture.quantize(int(rng.integers(40, 200)), Image.Quantize.FASTOCTREE)
+    dither = Image.Dither.FLOYDSTEINBERG if rng.random() < 0.5 else Image.Dither.NONE
+    return np.asarray(picture.quantize(palette=colours, dither=dither).convert("RGB"))
+
+
 def wear(rgb: Pixels, worn: float, rng: Rng) -> Pixels:
     """Recolour and, for the share `worn`, filter, shrink and compress, each by chance."""
     size = len(rgb)
@@ -77,8 +86,10 @@ def wear(rgb: Pixels, worn: float, rng: Rng) -> Pixels:
     if rng.random() < 0.02:
         rgb = degrade.salt_and_pepper(rgb, rng.uniform(0.002, 0.015), rng)
     codec = rng.random()
-    if codec < 0.35:
+    if codec < 0.4:
         rgb = degrade.jpeg(rgb, int(rng.integers(35, 96)))
-    elif codec < 0.55:
-        rgb = degrade.h264(rgb, int(rng.integers(16, 31)))
+    elif codec < 0.72:
+        rgb = degrade.h264(rgb, int(rng.integers(16, 35)))
+    elif codec < 0.78:
+        rgb = _palette(rgb, rng)
     return resize(rgb, size, size)
