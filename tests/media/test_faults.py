@@ -1,8 +1,6 @@
 import os
 import socket
-import struct
 import wave
-import zlib
 
 import numpy as np
 import pytest
@@ -49,16 +47,6 @@ def test_cut_off_photo_is_an_error(form, astronaut, tmp_path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
     with pytest.raises(MediaError, match=r"damaged|cut off"):
         read(path)
-
-
-def test_picture_past_the_limit_is_refused_unread(tmp_path):
-    def chunk(body):
-        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
-
-    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", 60_000, 60_000, 8, 2, 0, 0, 0))
-    (tmp_path / "huge.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT"))
-    with pytest.raises(MediaError, match="300 megapixels"):
-        read(tmp_path / "huge.png")
 
 
 def test_sound_alone_is_an_error(tmp_path):

@@ -47,7 +47,7 @@ def open_image(file: BinaryIO) -> Media | None:
         return Animation(image) if animated else Photo(image)
 
 
-def _to_srgb(image: Image.Image) -> Pixels:
+def _to_srgb(image: Image.Image, reduction: int = 1) -> Pixels:
     if image.mode.startswith(("I", "F")):
         values = np.asarray(image, dtype=np.float32)
         white = next((top for top in (1, 255, 65535) if values.max() <= top * 1.01), values.max())
@@ -59,6 +59,8 @@ def _to_srgb(image: Image.Image) -> Pixels:
         hidden = image.getchannel("A").point([255] + [0] * 255)
         image = image.convert("RGB")
         image.paste("white", mask=hidden)
+    if reduction > 1:
+        image = (image.convert("RGB") if image.mode in ("1", "P") else image).reduce(reduction)
     if profile and image.mode in ("RGB", "CMYK"):
         with suppress(ImageCms.PyCMSError, OSError):  # Viewers ignore a broken profile too.
             source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
@@ -89,9 +91,7 @@ class Photo(Media):
             if (factor := max(image.size) // _WORKING_SIDE) > 1 and min(image.size) >= factor:
                 image.draft(None, (image.width // factor, image.height // factor))
             ImageOps.exif_transpose(image, in_place=True)
-            rgb = _to_srgb(image)
-            if (factor := max(image.size) // _WORKING_SIDE) > 1:
-                rgb = np.asarray(Image.fromarray(rgb).reduce(factor))
+            rgb = _to_srgb(image, max(image.size) // _WORKING_SIDE)
         image.close()
         yield Frame(rgb, scale=self.width / rgb.shape[1])
 
