@@ -74,3 +74,25 @@ def test_crop_has_its_size_and_no_padding(left, top, side, margin, align):
     assert crop.rgb.shape == (48, 48, 3)
     assert (crop.rgb == 200).all()
     assert (abs(crop.landmarks[0, 1] - crop.landmarks[1, 1]) < 0.01) == align
+
+
+@pytest.mark.parametrize("enters", [1, 2])
+def test_someone_who_enters_is_found_within_a_second(head, enters):
+    alone, both = scene((head, 10)), scene((head, 10), (resize(head, 130, 130), 480))
+    found = tracks([alone] * enters + [both] * 3, step=1.0)
+    assert [len(faces) for faces in found[enters + 1 :]] == [2, 2]
+
+
+def test_a_followed_face_gets_the_box_of_a_found_one(head):
+    before, after = scene((head, 50)), scene((head, 68))
+    assert tracks([before, after], step=1.0)[1][0].box == pytest.approx(tracks([after])[0][0].box, abs=3)
+
+
+def test_searching_a_large_picture_in_strips_changes_nothing(head, monkeypatch):
+    crowd = np.tile(resize(head, 73, 73), (9, 14, 1))
+    boxes = [face.box for face in tracks([crowd])[0].values()]
+    monkeypatch.setattr("facetell.faces.mtcnn._STRIP", 10**9)
+    assert len(boxes) == 126
+    assert np.sort(boxes, 0) == pytest.approx(
+        np.sort([face.box for face in tracks([crowd])[0].values()], 0), abs=0.1
+    )

@@ -16,6 +16,7 @@ _BORDER = 2  # Added around each pyramid level, so that a face may spill over th
 _SHRINK = 0.709
 _PROPOSED, _SIFTED = 0.6, 0.7
 _BATCH = 128
+_STRIP = 60_000  # Pixels that the first network takes at once. More would not fit the processor's cache.
 _GREY = (64, 64, 64)
 
 
@@ -101,7 +102,8 @@ class Mtcnn:
         return self._place(pyramid, rows)
 
     def follow(self, rgb: Pixels, faces: Sequence[Face]) -> list[Face]:
-        return self._place(_Pyramid(rgb), np.array([face.box for face in faces], np.float32).reshape(-1, 4))
+        pyramid, rows = _Pyramid(rgb), np.array([face.box for face in faces], np.float32).reshape(-1, 4)
+        return self._place(pyramid, self._refine(self._onet, 48, pyramid, rows, self._least))
 
     def _place(self, pyramid: _Pyramid, rows: Floats) -> list[Face]:
         """A last look, centred on each face, so that its box hardly depends on how it was come upon."""
@@ -109,11 +111,17 @@ class Mtcnn:
         faces = [Face(row[:4], row[5:].reshape(2, 5).T, 1 / (1 + math.exp(-row[4]))) for row in rows]
         return sorted(faces, key=lambda face: -face.side)
 
+    def _cells(self, level: Pixels) -> Floats:
+        """What the first network says of each window, two pixels apart: (offsets and logit, row, column)."""
+        step, overlap = 2 * max(_STRIP // level.shape[1] // 2, 32), _CELL - 2
+        strips = (level[None, top : top + step + overlap] for top in range(0, len(level) - overlap, step))
+        return np.concatenate([self._pnet.run(None, {"pixels": strip})[0][0] for strip in strips], axis=1)
+
     def _propose(self, pyramid: _Pyramid, shorter: int, smallest: float) -> Floats:
         found = [np.empty((0, 5), np.float32)]
         reduction = smallest / _CELL
         while shorter / reduction >= _CELL - 2 * _BORDER:
-            output = self._pnet.run(None, {"pixels": pyramid.reduced(reduction)[None]})[0][0]
+            output = self._cells(pyramid.reduced(reduction))
             ys, xs = np.nonzero(output[4] > _logit(_PROPOSED))
             cells = output[:, ys, xs].T
             corners = np.stack([xs, ys, xs, ys], 1) * 2 + [0, 0, _CELL, _CELL] - _BORDER

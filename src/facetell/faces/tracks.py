@@ -13,6 +13,7 @@ from facetell.media import Frame, Pixels
 # The smallest face looked for: so many pixels or, in a large picture, such a share of its longer side.
 _IN_PHOTOS, _IN_VIDEO = (24, 1 / 80), (36, 1 / 40)
 _SEARCH_EVERY = 0.45  # Seconds between searches of the whole frame. In between, known faces are followed.
+_FOLLOWED = 1.1  # Where frames lie further apart than that, up to this, every second one is searched.
 _PATIENCE = 3.1  # Seconds for which a track waits for its face to come back.
 _REACH = 1.5  # How far a face may move in a second, in face sizes.
 
@@ -71,14 +72,16 @@ def track_faces(
     tracks: dict[int, _Track] = {}
     numbers = count()
     faces: list[Face] = []
-    searched = -np.inf
+    searched = previous = -np.inf
     thumbnail: Pixels | None = None
     for frame in frames:
         if video:
             before, thumbnail = thumbnail, _thumbnail(frame.rgb)
             if before is not None and _is_cut(before, thumbnail):
                 tracks, searched = {}, -np.inf
-        known, search = len(faces), frame.time - searched >= _SEARCH_EVERY
+        known, since = len(faces), frame.time - searched
+        search = since >= _SEARCH_EVERY and not (known and searched == previous and since <= _FOLLOWED)
+        previous = frame.time
         if not search:
             faces = finder.follow(frame.rgb, faces)
         if search or len(faces) < known:
