@@ -41,9 +41,12 @@ class Adapted(nn.Module):
     weight: Tensor
     scale: Tensor
 
-    def __init__(self, inputs: int, outputs: int, rank: int, integer: bool = True) -> None:
+    def __init__(
+        self, inputs: int, outputs: int, rank: int, integer: bool = True, spiky: bool = False
+    ) -> None:
+        """In a `spiky` input, a few tokens are far larger than the rest."""
         super().__init__()
-        self.integer = integer
+        self.integer, self.spiky = integer, spiky
         dtype = torch.int8 if integer else torch.float32
         self.register_buffer("weight", torch.zeros(inputs, outputs, dtype=dtype), persistent=False)
         self.register_buffer("scale", torch.ones(outputs), persistent=False)
@@ -65,7 +68,7 @@ class Adapted(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         if torch.onnx.is_in_onnx_export():
-            return torch.addmm(self._exported(x) + self.bias, x @ self.down, self.up)
+            return self._exported(x)
         if self.integer and x.is_cpu and torch.is_autocast_enabled("cpu"):
             x = x.bfloat16()
             frozen = _IntegerProduct.apply(x, (self.weight, self.scale), self._transposed)
@@ -77,14 +80,21 @@ class Adapted(nn.Module):
         return result
 
     def _exported(self, x: Tensor) -> Tensor:
+        low = x @ self.down
         if not self.integer:
-            return x @ self.weight * self.scale
-        # The input is rounded to bytes token by token, because a few tokens are far larger than the rest.
-        peak = x.abs().amax(1, keepdim=True) + 1e-6
-        return peak * torch.onnx.ops.symbolic(
+            return torch.addmm(x @ self.weight * self.scale + self.bias, low, self.up)
+        if self.spiky:
+            peak = x.abs().amax(1, keepdim=True) + 1e-6  # So each token is rounded by a scale of its own.
+            return torch.addmm(peak * self._in_bytes(x / peak, self.weight, None) + self.bias, low, self.up)
+        # The correction rides along as a few more rows of the matrix, which ONNX Runtime adds as it loads.
+        rows, steps = _rounded((self.up / self.scale).T, _LEVELS)
+        return self._in_bytes(torch.cat([x, low * steps], 1), torch.cat([self.weight, rows.T]), self.bias)
+
+    def _in_bytes(self, x: Tensor, matrix: Tensor, bias: Tensor | None) -> Tensor:
+        return torch.onnx.ops.symbolic(
             "com.microsoft::DynamicQuantizeMatMul",
-            [x / peak, self.weight, self.scale],
+            [x, matrix, self.scale, None, bias],
             dtype=torch.float32,
-            shape=[x.shape[0], self.weight.shape[1]],
+            shape=[x.shape[0], matrix.shape[1]],
             version=1,
         )

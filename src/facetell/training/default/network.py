@@ -26,7 +26,7 @@ class _Block(nn.Module):
         super().__init__()
         self.norm1, self.norm2 = nn.LayerNorm(width), nn.LayerNorm(width)
         self.qkv, self.proj = Adapted(width, 3 * width, rank), Adapted(width, width, rank)
-        self.fc1, self.fc2 = Adapted(width, 4 * width, rank), Adapted(4 * width, width, rank)
+        self.fc1, self.fc2 = Adapted(width, 4 * width, rank), Adapted(4 * width, width, rank, spiky=True)
 
     def forward(self, x: Tensor, faces: int) -> Tensor:
         """`x` holds the tokens of all faces, one a row."""
@@ -118,11 +118,11 @@ class Clip(Detector):
         """Logits (face, head) and the patches' logits (face, patch, head), from the `kept` patches or all."""
         faces = pixels.shape[0]
         mean, spread = (
-            torch.tensor(values, device=pixels.device)
+            torch.tensor(values * PATCH**2, device=pixels.device)
             for values in ([122.77, 116.75, 104.09], [68.5, 66.63, 70.32])
         )
-        scaled = ((pixels.float() - mean) / spread).view(faces, self.grid, PATCH, self.grid, 3 * PATCH)
-        x = self.embed(scaled.transpose(2, 3).reshape(-1, 3 * PATCH**2)).view(faces, self.grid**2, -1)
+        rows = pixels.reshape(faces, self.grid, PATCH, self.grid, 3 * PATCH).transpose(2, 3)
+        x = self.embed((rows.reshape(-1, 3 * PATCH**2).float() - mean) / spread).view(faces, self.grid**2, -1)
         x = x + self.positions[1:]
         if kept is not None:
             x = x.take_along_dim(kept[..., None], 1)

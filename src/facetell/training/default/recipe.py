@@ -23,6 +23,7 @@ class Default(Recipe):
     reading: FacePixels = FacePixels()
     training_sampling: Sampling | None = Sampling(interval=0.25, min_frames=24, max_frames=48)
     limits: Limits = Limits(min_side=48, min_brightness=20, min_sharpness=0.08, max_turn=0.6)
+    spares_looks: bool = True
     epochs: int = Field(default=8, ge=1)
     optimizer: Literal["adam", "adamw", "sgd", "adagrad"] = "adamw"
     learning_rate: float = Field(default=1e-3, gt=0)
