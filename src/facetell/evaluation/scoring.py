@@ -21,6 +21,7 @@ from facetell.faces import open_finder
 from facetell.media import open_media
 from facetell.results import Result, Verdict
 from facetell.scanning.many import worker_scanner
+from facetell.scanning.verdicts import prominence
 
 CLEAN = "clean"
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
@@ -89,7 +90,7 @@ def labelled_looks(result: Result, fake: bool) -> list[float]:
     """Every face of a real file is real. Of a fake file, only the most prominent is known to be fake."""
     faces = result.faces
     if fake and faces:
-        faces = (max(faces, key=lambda face: sum(max(sample.box[2:]) ** 2 for sample in face.samples)),)
+        faces = (max(faces, key=lambda face: prominence(max(sample.box[2:]) for sample in face.samples)),)
     return [sample.score for face in faces for sample in face.samples if sample.score is not None]
 
 

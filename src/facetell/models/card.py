@@ -64,6 +64,8 @@ class Card(_Part):
     calibration: Calibration
     thresholds: Thresholds
     limits: Limits = Limits()
+    spares_looks: bool = False
+    """Whether a scan leaves out a look at a face, where those before and after it are sure and agree."""
     training: Training = Training()
     terms: str = ""
     metrics: dict[str, float] = {}

@@ -1,20 +1,19 @@
 """Scan one file at a time, in this process."""
 
 import os
-from collections.abc import Iterator
 from functools import cache
-from itertools import islice
 
 from facetell.errors import MediaError
 from facetell.faces import open_finder
 from facetell.media import Media, open_media
 from facetell.media.credentials import check_trust_list
 from facetell.media.provenance import read_provenance
-from facetell.models import Model, Output
+from facetell.models import Model
 from facetell.results import Result
 from facetell.scanning.evidence import Collector, Evidence, sha256
+from facetell.scanning.looks import Looker
 from facetell.scanning.many import Place
-from facetell.scanning.verdicts import Look, judge
+from facetell.scanning.verdicts import judge
 
 
 class Scanner:
@@ -55,7 +54,8 @@ class Scanner:
 
     def scan_media(self, media: Media, path: str, collector: Collector | None = None) -> Result:
         """The result for the pixels of media that is already open, under the name `path`."""
-        judgement = judge(self._looks(media, collector), self.model.card, media.duration)
+        samples = self.reading.samples(collector.watch(media) if collector else media)
+        judgement = judge(Looker(self.model, collector).looks(samples), self.model.card, media.duration)
         unread = (media.warning,) if media.warning else ()
         return Result(
             path=path,
@@ -67,25 +67,6 @@ class Scanner:
             model_version=self.model.card.version,
             **judgement._replace(warnings=unread + judgement.warnings)._asdict(),
         )
-
-    def _looks(self, media: Media, collector: Collector | None) -> Iterator[Look]:
-        samples = self.reading.samples(collector.watch(media) if collector else media)
-        network, limits = self.model.network, self.model.card.limits
-        while batch := list(islice(samples, network.batch_size)):
-            usable = [sample.inputs for sample in batch if not sample.unusable]
-            outputs = _rows(network.run(usable)) if usable else iter(())
-            for sample in batch:
-                doubt = sample.unusable or limits.doubt(max(sample.box[2:]), sample.inputs)
-                output = None if sample.unusable else next(outputs)
-                if collector and output:
-                    collector.add(sample, output, clear=not doubt)
-                logits = tuple(output.logits[0].tolist()) if output else None
-                yield Look(sample.track, sample.time, sample.box, logits, doubt)
-
-
-def _rows(output: Output) -> Iterator[Output]:
-    for at in range(len(output.logits)):
-        yield Output(output.logits[at : at + 1], None if output.heat is None else output.heat[at : at + 1])
 
 
 @cache

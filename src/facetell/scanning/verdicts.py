@@ -35,6 +35,8 @@ class Look:
     """The network's output, or None if the face gave it nothing to read."""
     doubt: str | None = None
     """Why this look is not to be trusted."""
+    spared: bool = False
+    """The looks before and after agreed, so `logits` is their mean. Such a look counts, but is not shown."""
 
 
 class Judgement(NamedTuple):
@@ -48,6 +50,11 @@ class Judgement(NamedTuple):
 
 def probability(odds: float) -> float:
     return 0.5 + 0.5 * math.tanh(odds / 2)
+
+
+def prominence(sides: Iterable[int]) -> int:
+    """How much a face stands out, by its size and its time on screen, from its longer side in each look."""
+    return sum(side**2 for side in sides)
 
 
 def _discount(odds: float, chances: float) -> float:
@@ -74,7 +81,6 @@ class _Track:
         self.head = (
             card.heads[int(np.logaddexp.reduce(heads).argmax())] if scored and len(card.heads) > 1 else None
         )
-        self.prominence = sum(look.box[2] * look.box[3] for look in looks)
 
     @cached_property
     def windows(self) -> tuple[Odds, NDArray[np.intp], NDArray[np.intp]]:
@@ -134,7 +140,7 @@ def judge(looks: Iterable[Look], card: Card, duration: float | None = None) -> J
 
     judged = [face for face, track in zip(faces, tracks, strict=True) if not track.doubt]
     top = max(judged or faces, key=lambda face: -1 if face.score is None else face.score)
-    main = max(tracks, key=lambda track: track.prominence)
+    main = max(tracks, key=lambda track: prominence(max(look.box[2:]) for look in track.looks))
     if main.doubt and top.verdict != "likely_fake":
         return Judgement("inconclusive", top.score, main.doubt, faces=faces)
     unjudged = len(faces) - len(judged)
@@ -146,7 +152,9 @@ def _face(
     number: int, track: _Track, card: Card, faces: int, stretches: float, duration: float | None
 ) -> FaceResult:
     samples = tuple(
-        Moment(time=look.time, box=look.box, score=track.scores.get(look.time)) for look in track.looks
+        Moment(time=look.time, box=look.box, score=track.scores.get(look.time))
+        for look in track.looks
+        if not look.spared
     )
     box = max(samples, key=lambda sample: sample.score or 0).box
     score = probability(track.evidence(faces, stretches)) if track.scores else None

@@ -13,6 +13,7 @@ from facetell.datasets.cache import SampleCache, Stored
 from facetell.datasets.prepare import Prepared
 from facetell.errors import DataError
 from facetell.features import Inputs
+from facetell.scanning.verdicts import prominence
 
 K = TypeVar("K")
 Rng = np.random.Generator
@@ -52,13 +53,11 @@ class Examples:
 
 def _of_file(entry: Entry, samples: Sequence[Stored]) -> list[Example]:
     """Every face of a real file is real. Of a fake file, only the most prominent is taken to be the fake."""
-    if entry.label == "fake":
-        prominence: dict[int, int] = defaultdict(int)
-        for sample in samples:
-            prominence[sample.track] += sample.side**2
-        main = max(prominence, key=prominence.__getitem__)
-        samples = [sample for sample in samples if sample.track == main]
-    return [Example(entry, sample) for sample in samples]
+    examples = [Example(entry, sample) for sample in samples]
+    if entry.label == "real":
+        return examples
+    faces = grouped(examples, lambda example: example.sample.track).values()
+    return max(faces, key=lambda face: prominence(example.sample.side for example in face))
 
 
 def _with_both_labels(train: list[Example], val: list[Example]) -> tuple[list[Example], list[Example]]:

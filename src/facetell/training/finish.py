@@ -130,6 +130,7 @@ def finish(recipe: Recipe, examples: Examples, fitted: Fitted, folder: Path) -> 
         calibration=calibration,
         thresholds=Thresholds(real=0.5, fake=0.5),
         limits=recipe.limits,
+        spares_looks=recipe.spares_looks,
         training=_training(recipe, examples, fitted),
         terms=" ".join(dict.fromkeys([recipe.terms, read_card(parent).terms] if parent else [recipe.terms])),
         metrics=metrics,

@@ -33,6 +33,7 @@ class Recipe(BaseModel, ABC):
         default=None, description="frames to learn from, if not the reading's"
     )
     limits: Limits = Field(default=Limits(), description="faces past these are inconclusive")
+    spares_looks: bool = Field(default=False, description="scans skip a frame between two that agree")
     epochs: int = Field(default=10, ge=1)
     epoch_size: int | None = Field(
         default=None, ge=2, description="examples an epoch; unset means all of them"
