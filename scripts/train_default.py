@@ -3,7 +3,7 @@
     python scripts/train_default.py labels.csv runs [--keep-out other-labels.csv]
 
 `labels.csv` lists the data sets of docs/model-card.md, under the names used there. The first two stages leave
-five sets out of training, so `runs/left-out` measures the recipe on fakes and people that it has never seen. The
+six sets out of training, so `runs/left-out` measures the recipe on fakes and people that it has never seen. The
 third goes on from it with all of them. `runs/final` is the model, and each stage's manifest lies beside it.
 """
 
@@ -17,7 +17,7 @@ from pathlib import Path
 from facetell.datasets import Manifest, load
 
 TEST_ONLY = {"uadfv", "dfdc"}
-LEFT_OUT = {"inswapper", "sdfvd", "sfhq-t2i", "masked", "widerface"}
+LEFT_OUT = {"inswapper", "sdfvd", "sfhq-t2i", "masked", "widerface", "voteview"}
 SETTINGS = {
     "terms": "Non-commercial use only, because most of the training data is.",
     "accelerator": "cpu",
@@ -56,10 +56,10 @@ STAGES = {
     },
     "left-out": {"epochs": 6, "epoch_size": 12800, "seed": 1, "weights": WEIGHTS},
     "final": {
-        "epochs": 7,
+        "epochs": 8,
         "epoch_size": 12800,
         "seed": 2,
-        "weights": WEIGHTS | {"sdfd": 1.2, "sdfvd": 2.0, "inswapper": 3.0, "sfhq-t2i": 2.0},
+        "weights": WEIGHTS | {"sdfd": 1.2, "sdfvd": 2.0, "inswapper": 3.0, "sfhq-t2i": 2.0, "voteview": 2.5},
         "calibration_samples": 400,
     },
 }

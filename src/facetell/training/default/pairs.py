@@ -61,7 +61,8 @@ class Pairs:
             return example.entry.dataset
 
         self._fakes = _Pool(grouped(fakes, dataset), 0.5, weights)
-        self._reals, self._large = (_Pool(grouped(pool, dataset), 0.25, {}) for pool in (reals, large))
+        others = {name: weight for name, weight in weights.items() if name not in self._fakes.sets}
+        self._reals, self._large = (_Pool(grouped(pool, dataset), 0.25, others) for pool in (reals, large))
         self._sources = grouped(reals, lambda example: (example.entry.dataset, example.entry.pair))
 
     def _partner(self, fake: Example, rng: Rng) -> Example:

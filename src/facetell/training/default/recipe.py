@@ -46,7 +46,7 @@ class Default(Recipe):
         default=0.5, ge=0, le=1, description="share of pairs that may be filtered and compressed"
     )
     weights: dict[str, PositiveFloat] = Field(
-        default={}, description="draw a data set's fakes more or less often"
+        default={}, description="draw a data set's fakes, or a set of real faces, more or less often"
     )
 
     @model_validator(mode="after")
