@@ -102,8 +102,7 @@ class Mtcnn:
         return self._place(pyramid, rows)
 
     def follow(self, rgb: Pixels, faces: Sequence[Face]) -> list[Face]:
-        pyramid, rows = _Pyramid(rgb), np.array([face.box for face in faces], np.float32).reshape(-1, 4)
-        return self._place(pyramid, self._refine(self._onet, 48, pyramid, rows, self._least))
+        return self._place(_Pyramid(rgb), np.array([face.box for face in faces], np.float32).reshape(-1, 4))
 
     def _place(self, pyramid: _Pyramid, rows: Floats) -> list[Face]:
         """A last look, centred on each face, so that its box hardly depends on how it was come upon."""

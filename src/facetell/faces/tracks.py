@@ -83,7 +83,8 @@ def track_faces(
         search = since >= _SEARCH_EVERY and not (known and searched == previous and since <= _FOLLOWED)
         previous = frame.time
         if not search:
-            faces = finder.follow(frame.rgb, faces)
+            for _ in range(1 if since < _SEARCH_EVERY else 2):  # After a long gap, one step falls short.
+                faces = finder.follow(frame.rgb, faces)
         if search or len(faces) < known:
             pixels, share = _IN_VIDEO if video else _IN_PHOTOS
             faces = finder.find(frame.rgb, max(pixels, max(frame.rgb.shape) * share))
