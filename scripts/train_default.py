@@ -21,7 +21,7 @@ LEFT_OUT = {"inswapper", "sdfvd", "sfhq-t2i", "masked", "widerface", "voteview"}
 SETTINGS = {
     "terms": "Non-commercial use only, because most of the training data is.",
     "accelerator": "cpu",
-    "devices": 2,  # Two processes of one core each learn a third faster than one of two.
+    "devices": 2,
     "batch_size": 16,
     "blended": 0.26,
     # The rate falls to zero, and the few faces that are checked after each epoch are too noisy to choose by.
@@ -56,7 +56,7 @@ STAGES = {
     },
     "left-out": {"epochs": 6, "epoch_size": 12800, "seed": 1, "weights": WEIGHTS},
     "final": {
-        "epochs": 8,
+        "epochs": 6,
         "epoch_size": 12800,
         "seed": 2,
         "weights": WEIGHTS | {"sdfd": 1.2, "sdfvd": 2.0, "inswapper": 3.0, "sfhq-t2i": 2.0, "voteview": 2.5},
