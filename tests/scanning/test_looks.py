@@ -7,6 +7,8 @@ from hypothesis import strategies as st
 
 from facetell.features import FacePixels, Sample
 from facetell.models import Calibration, Card, Output, Thresholds
+from facetell.reports.drawing import boxes_at
+from facetell.results import Result
 from facetell.scanning.looks import Looker
 from facetell.scanning.verdicts import judge
 
@@ -79,3 +81,11 @@ def test_sparing_changes_no_answer_where_faces_hold_for_two_looks(people):
     for ours, theirs in zip(spared.faces, whole.faces, strict=True):
         assert (ours.score, ours.segments) == (theirs.score, theirs.segments)
         assert [sample for sample in theirs.samples if sample in ours.samples] == list(ours.samples)
+
+
+def test_a_picture_of_a_spared_moment_still_gets_its_box():
+    judgement, _ = scanned([-4] * 3, sides=[100, 150, 200])
+    result = Result(path="clip", model="test", width=1000, height=1000, **judgement._asdict())
+    ((_, style),) = boxes_at(result, 1.0)
+    assert "width:15.00%" in style
+    assert list(boxes_at(result, 3.0)) == []

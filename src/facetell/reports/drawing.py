@@ -10,6 +10,7 @@ from PIL import Image
 
 from facetell.results import FaceResult, Result
 from facetell.scanning.evidence import View
+from facetell.scanning.looks import SPAN
 
 _POINTS = 400
 _RAMP = np.array([(255, 225, 60, 0), (255, 190, 30, 110), (250, 100, 20, 160), (225, 20, 40, 190)])
@@ -37,10 +38,12 @@ def boxes_at(result: Result, time: float) -> Iterator[tuple[FaceResult, str]]:
     """The faces that were seen at one moment, each with the style that places its box."""
     sides = (result.width or 1, result.height or 1) * 2
     for face in result.faces:
-        for moment in face.samples:
-            if moment.time == time:
-                shares = zip(("left", "top", "width", "height"), moment.box, sides, strict=True)
-                yield face, ";".join(f"{name}:{length / side:.2%}" for name, length, side in shares)
+        near = [moment for moment in face.samples if abs(moment.time - time) < SPAN]
+        times = [moment.time for moment in near]
+        if near and times[0] <= time <= times[-1]:  # The look at that very moment may have been spared.
+            box = (np.interp(time, times, lengths) for lengths in np.transpose([m.box for m in near]))
+            shares = zip(("left", "top", "width", "height"), box, sides, strict=True)
+            yield face, ";".join(f"{name}:{length / side:.2%}" for name, length, side in shares)
 
 
 def curve(face: FaceResult, duration: float) -> str:

@@ -10,7 +10,7 @@ from facetell.models import Model, Output
 from facetell.scanning.evidence import Collector
 from facetell.scanning.verdicts import Look, probability
 
-_SPAN = 2.2  # The most seconds between two looks around a spared one, so that no three seconds go unseen.
+SPAN = 2.2  # The most seconds between two looks around a spared one, so that no three seconds go unseen.
 
 
 class Looker:
@@ -61,7 +61,7 @@ class Looker:
         settled: dict[int, Look] = {}
         waiting: dict[int, Sample] = {}
         for sample in samples:
-            for track in [track for track, look in settled.items() if sample.time - look.time > _SPAN]:
+            for track in [track for track, look in settled.items() if sample.time - look.time > SPAN]:
                 del settled[track]
                 yield from self._scored([waiting.pop(track)] if track in waiting else [])
             track = sample.track
