@@ -46,12 +46,7 @@ def test_form_reads_as_the_clean_picture(form, pictures, scanned):
     assert result.verdict != "likely_fake"
 
 
-_UNSTEADY = pytest.mark.xfail(
-    strict=True, reason="Lossy forms move a mid-range score: see docs/model-card.md."
-)
-
-
-@pytest.mark.parametrize("picture", ["fake", pytest.param("real", marks=_UNSTEADY)])
+@pytest.mark.parametrize("picture", ["fake", "real"])
 def test_every_form_scores_within_a_tenth_of_the_clean_picture(picture, scanned):
     scores = {form: scanned(picture, form)[0].score for form in FORMS}
     assert {form: score for form, score in scores.items() if abs(score - scores["png"]) > 0.1} == {}
