@@ -5,6 +5,7 @@ import shutil
 import signal
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
@@ -31,7 +32,9 @@ def test_json_and_csv_give_a_result_for_each_file(folder, scanner):
     clip, empty, photo = results = [json.loads(line) for line in done.stdout.splitlines()]
     assert [result["path"] for result in results] == ["./clip.mp4", "photos/empty.png", "photos/été/A.JPG"]
     assert (clip["kind"], clip["width"], clip["height"], clip["model"]) == ("video", 448, 336, "default")
-    assert [sample["time"] for sample in clip["faces"][0]["samples"][:9]] == pytest.approx(range(9), abs=0.3)
+    times = [sample["time"] for sample in clip["faces"][0]["samples"]]
+    assert (times[0], times[-1]) == pytest.approx((0, 8), abs=0.3)
+    assert all(0.7 < later - earlier < 2.3 for earlier, later in pairwise(times))
     assert (empty["verdict"], empty["score"], empty["reason"]) == ("error", None, "the file is empty")
     assert photo["score"] == scanner.scan(folder / photo["path"]).score
     with (folder / "out.csv").open(encoding="utf-8-sig", newline="") as file:

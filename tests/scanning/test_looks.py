@@ -51,8 +51,9 @@ def test_half_the_looks_are_spared_unless_the_answer_is_in_doubt(odds, asked):
     assert seen == len(judgement.faces[0].samples) == asked
 
 
-def test_nothing_is_spared_where_frames_are_far_apart():
-    assert scanned([-4] * 11, step=1.5)[1] == 11
+@pytest.mark.parametrize("step", [0.4, 1.5])
+def test_nothing_is_spared_in_a_short_video_or_where_frames_are_far_apart(step):
+    assert scanned([-4] * 8, step=step)[1] == 8
 
 
 def test_a_clear_look_between_unclear_ones_is_scored():

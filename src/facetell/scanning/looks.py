@@ -60,18 +60,21 @@ class Looker:
         """After a settled look, a sample waits. It is spared if the next look at its face says the same."""
         settled: dict[int, Look] = {}
         waiting: dict[int, Sample] = {}
+        # Frames lie closer than this only in a short video, which needs every one of its few.
+        usual = 0.9 * self._card.reading.sampling.interval
         for sample in samples:
             for track in [track for track, look in settled.items() if sample.time - look.time > SPAN]:
                 del settled[track]
                 yield from self._scored([waiting.pop(track)] if track in waiting else [])
             track = sample.track
-            if track in settled and track not in waiting:
+            if track in settled and track not in waiting and sample.time - settled[track].time >= usual:
                 waiting[track] = sample
                 continue
             (look,) = self._scored([sample])
             if track in waiting:
-                yield from self._between(settled.pop(track), waiting.pop(track), look)
+                yield from self._between(settled[track], waiting.pop(track), look)
             yield look
+            settled.pop(track, None)
             if self._settled(look):
                 settled[track] = look
         yield from self._scored(list(waiting.values()))
