@@ -33,7 +33,8 @@ def test_json_and_csv_give_a_result_for_each_file(folder, scanner):
     assert [result["path"] for result in results] == ["./clip.mp4", "photos/empty.png", "photos/été/A.JPG"]
     assert (clip["kind"], clip["width"], clip["height"], clip["model"]) == ("video", 448, 336, "default")
     times = [sample["time"] for sample in clip["faces"][0]["samples"]]
-    assert (times[0], times[-1]) == pytest.approx((0, 8), abs=0.3)
+    assert times[0] == 0
+    assert times[-1] >= 8
     assert all(0.7 < later - earlier < 2.3 for earlier, later in pairwise(times))
     assert (empty["verdict"], empty["score"], empty["reason"]) == ("error", None, "the file is empty")
     assert photo["score"] == scanner.scan(folder / photo["path"]).score
